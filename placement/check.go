@@ -1,0 +1,107 @@
+package placement
+
+import (
+	"fmt"
+
+	"github.com/huddle-sched/huddle/cluster"
+	"github.com/huddle-sched/huddle/placement/traffic"
+)
+
+// RequestError says what is wrong with a request, whatever the cluster's state.
+type RequestError struct {
+	// Field is the REST field's name, such as "ranks_per_node".
+	Field   string
+	Problem string
+}
+
+func (e *RequestError) Error() string { return e.Field + ": " + e.Problem }
+
+func invalid(field, format string, args ...any) error {
+	return &RequestError{Field: field, Problem: fmt.Sprintf(format, args...)}
+}
+
+// Check returns a *RequestError if the request is malformed on any network.
+func (r Request) Check() error {
+	for _, number := range []struct {
+		field string
+		value int64
+	}{
+		{"cpus_per_rank", int64(r.PerRank.CPUs)},
+		{"memory_per_rank", int64(r.PerRank.Memory)},
+		{"gpus_per_rank", int64(r.PerRank.GPUs)},
+		{"ranks_per_node", int64(r.RanksPerNode)},
+	} {
+		if number.value < 0 {
+			return invalid(number.field, "must not be negative, but is %d", number.value)
+		}
+	}
+	switch {
+	case r.Objective != "" && r.Objective != Time && r.Objective != Total:
+		return invalid("objective", "%q is neither %s nor %s", r.Objective, Time, Total)
+	case r.OneSwitch != "" && r.OneSwitch != Require && r.OneSwitch != Prefer:
+		return invalid("one_switch", "%q is neither %s nor %s", r.OneSwitch, Require, Prefer)
+	case r.Budget != nil && r.Budget.Limit < 0:
+		return invalid("budget", "must not be negative, but is %v", r.Budget.Limit)
+	case r.Budget != nil && r.Budget.Limit > 0 && r.Budget.Elapsed == nil:
+		return invalid("budget", "needs a clock")
+	}
+	if _, err := parseSelectors(r.Selectors); err != nil {
+		return err
+	}
+	return checkTraffic(r.Traffic)
+}
+
+func checkTraffic(matrix *traffic.Matrix) error {
+	switch {
+	case matrix == nil:
+		return invalid("traffic", "is required")
+	case matrix.Ranks < 1 || matrix.Ranks > traffic.MaxRanks:
+		return invalid("ranks", "must be from 1 to %d, not %d", traffic.MaxRanks, matrix.Ranks)
+	case len(matrix.Flows) > traffic.MaxFlows:
+		return invalid("traffic", "has more than %d flows", traffic.MaxFlows)
+	}
+	isRank := func(rank int32) bool { return rank >= 0 && int(rank) < matrix.Ranks }
+	isVolume := func(bytes, messages int64) bool {
+		return min(bytes, messages) >= 0 && max(bytes, messages) <= traffic.MaxVolume
+	}
+	for i, flow := range matrix.Flows {
+		if !isRank(flow.Src) || !isRank(flow.Dst) {
+			return invalid("traffic", "flow %d joins ranks %d and %d, but ranks run from 0 to %d", i, flow.Src, flow.Dst, matrix.Ranks-1)
+		}
+		if !isVolume(flow.Bytes, flow.Messages) {
+			return invalid("traffic", "flow %d: bytes and messages must be from 0 to %d", i, int64(traffic.MaxVolume))
+		}
+	}
+	if len(matrix.Exchanges) == 0 {
+		return nil
+	}
+	member := make([]int, matrix.Ranks) // the latest exchange, from 1, that named each rank
+	for i, exchange := range matrix.Exchanges {
+		if !isVolume(exchange.Bytes, exchange.Messages) {
+			return invalid("traffic", "exchange %d: bytes and messages must be from 0 to %d", i, int64(traffic.MaxVolume))
+		}
+		for _, rank := range exchange.Ranks {
+			if !isRank(rank) || member[rank] == i+1 {
+				return invalid("traffic", "exchange %d: rank %d is repeated, or is not from 0 to %d", i, rank, matrix.Ranks-1)
+			}
+			member[rank] = i + 1
+		}
+	}
+	return nil
+}
+
+// nodeSet marks the named nodes, by number. It is nil when there are no names.
+func nodeSet(network *cluster.Network, field string, names []string) ([]bool, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	set := make([]bool, len(network.Nodes()))
+	for _, name := range names {
+		node, known := network.Node(name)
+		if !known {
+			return nil, invalid(field, "there is no node %q", name)
+		}
+		set[node] = true
+	}
+	return set, nil
+}
