@@ -42,7 +42,7 @@ func Read(r io.Reader) (cluster.Cluster, error) {
 	switch content := bytes.TrimSpace(data); {
 	case len(content) == 0:
 		return cluster.Cluster{}, errors.New("the cluster file is empty")
-	case content[0] != '{':
+	case content[0] != '{' && content[0] != '/': // a comment is bad JSON rather than bad YAML
 		if data, err = yamlToJSON(data); err != nil {
 			return cluster.Cluster{}, err
 		}

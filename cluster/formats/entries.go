@@ -3,6 +3,9 @@ package formats
 import (
 	"encoding/json"
 	"errors"
+	"math"
+	"reflect"
+	"strconv"
 
 	"github.com/huddle-sched/huddle/cluster"
 )
@@ -19,7 +22,9 @@ type entry[T any] interface {
 
 type nodeEntry struct {
 	cluster.Node
-	CPUs *int `json:"cpus"`
+	CPUs   *whole `json:"cpus"`
+	GPUs   whole  `json:"gpus"`
+	CPUMHz whole  `json:"cpu_mhz"`
 	// Memory is decoded apart, since the decoder would not name the field in its error.
 	Memory json.RawMessage `json:"memory"`
 	Uplink *uplinkEntry    `json:"uplink"`
@@ -30,7 +35,7 @@ func (e nodeEntry) resolve() (node cluster.Node, field string, err error) {
 		return node, "cpus", errMissing
 	}
 	node = e.Node
-	node.CPUs = *e.CPUs
+	node.CPUs, node.GPUs, node.CPUMHz = int(*e.CPUs), int(e.GPUs), int(e.CPUMHz)
 	if e.Memory != nil {
 		if err := node.Memory.UnmarshalJSON(e.Memory); err != nil {
 			return node, "memory", err
@@ -38,6 +43,21 @@ func (e nodeEntry) resolve() (node cluster.Node, field string, err error) {
 	}
 	node.Uplink, field, err = e.Uplink.resolve()
 	return node, field, err
+}
+
+// whole is an int that may be written 8.0 or 2.4e3, as scripts do.
+type whole int
+
+func (w *whole) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	value, err := strconv.ParseFloat(string(data), 64)
+	if err != nil || value != math.Trunc(value) || math.Abs(value) > math.MaxInt32 {
+		return &json.UnmarshalTypeError{Value: string(data), Type: reflect.TypeFor[int]()}
+	}
+	*w = whole(value)
+	return nil
 }
 
 type switchEntry struct {
@@ -58,6 +78,9 @@ type uplinkEntry struct {
 func (e *uplinkEntry) resolve() (*cluster.Uplink, string, error) {
 	if e == nil {
 		return nil, "", nil
+	}
+	if e.To == "" {
+		return nil, "uplink.to", errMissing
 	}
 	link, field, err := e.linkEntry.resolve()
 	return &cluster.Uplink{To: e.To, Link: link}, "uplink." + field, err

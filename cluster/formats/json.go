@@ -121,7 +121,7 @@ func decodeEntry[E entry[T], T any](d jsonDecoder) (value T, field string, err e
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		// The decoder's path also names embedded Go types, which alone have capitals.
 		path := slices.DeleteFunc(strings.Split(wrong.Field, "."), func(step string) bool { return step != strings.ToLower(step) })
-		return value, strings.Join(path, "."), fmt.Errorf("must be %s, not a JSON %.40s", describe(wrong.Type), wrong.Value)
+		return value, strings.Join(path, "."), fmt.Errorf("must be %s, found %.40s", describe(wrong.Type), wrong.Value)
 	}
 	if wrong, ok := errors.AsType[*time.ParseError](err); ok {
 		return value, "", fmt.Errorf("measured_at %.40q is not a time such as 2026-01-31T12:00:00Z", wrong.Value)

@@ -18,6 +18,8 @@ import (
 // MaxMatrixNodes limits a matrix, whose memory is the square of it.
 const MaxMatrixNodes = 8192
 
+const matrixAdvice = `a matrix has a header such as "node,a,b", then rows that start with those names`
+
 // gapMarks are what people and programs put in a cell that has no value.
 var gapMarks = []string{"", "-", "NA", "N/A", "n/a", "#N/A", "null", "NULL"}
 
@@ -35,9 +37,9 @@ func ReadMatrix(r io.Reader) (Matrix, error) {
 		return Matrix{}, err
 	}
 	rows := table.NewReader(text)
-	var names []string
-	if !rows.Seek(func(line table.Candidate) bool { names = namesAbove(line); return names != nil }) {
-		return Matrix{}, cmp.Or(rows.Err(), errors.New(`no matrix found: it needs a header such as "node,a,b", then rows that start with those names`))
+	names, err := seekMatrix(rows)
+	if err != nil {
+		return Matrix{}, err
 	}
 	for i, name := range names {
 		names[i] = table.Unescape(name)
@@ -65,6 +67,23 @@ func ReadMatrix(r io.Reader) (Matrix, error) {
 		return Matrix{}, fmt.Errorf("%q has a column but no row: add one, with empty cells if nothing was measured", names[missing])
 	}
 	return m, nil
+}
+
+// seekMatrix moves to the first row, which is known by the header above it, and returns the header's names.
+func seekMatrix(rows *table.Reader) (names []string, err error) {
+	// stray is the first row of values whose name the line above lacks.
+	var stray error
+	found := rows.Seek(func(line table.Candidate) bool {
+		names = namesAbove(line)
+		if stray == nil && len(line.Above) > 1 && len(line.Cells) > 1 && table.IsNumber(line.Cells[len(line.Cells)-1]) {
+			stray = fmt.Errorf("line %d: the line above names no node %.60q: %s", rows.Line(), line.Cells[0], matrixAdvice)
+		}
+		return names != nil
+	})
+	if !found {
+		return nil, cmp.Or(rows.Err(), stray, errors.New("no matrix found: "+matrixAdvice))
+	}
+	return names, nil
 }
 
 // namesAbove returns the header's names if the line is a matrix's first row, and nil otherwise.

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -87,8 +86,7 @@ func (r *Reader) Header(columns ...Column) error {
 	}
 	// A title can name the columns too, so the last of several such lines is the header.
 	for r.held = false; !r.held && r.nextLine(); {
-		_, comment := cutComment(r.lines.Bytes())
-		r.held = !comment && len(bytes.Trim(r.lines.Bytes(), delimiters)) > 0 && !r.try(nil, accept)
+		r.held = !r.inComment() && !r.try(nil, accept)
 	}
 	keys := r.header.keys()
 	for _, place := range r.header.places {

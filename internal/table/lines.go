@@ -15,33 +15,36 @@ const MaxLineBytes = 16 << 20
 type Lines struct {
 	scanner *bufio.Scanner
 	number  int
-	err     error
+	// searched is how much of a line that is still arriving is known to hold no ending.
+	searched int
+	err      error
 }
 
 // NewLines reads what Text returned.
 func NewLines(text io.Reader) *Lines {
-	scanner := bufio.NewScanner(text)
-	scanner.Buffer(make([]byte, PeekBytes), MaxLineBytes)
-	scanner.Split(splitLine)
-	return &Lines{scanner: scanner}
+	l := &Lines{scanner: bufio.NewScanner(text)}
+	l.scanner.Buffer(nil, MaxLineBytes)
+	l.scanner.Split(l.split)
+	return l
 }
 
-// splitLine ends a line at LF, CRLF or a lone CR.
-func splitLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	for i, c := range data {
-		switch {
+// split ends a line at LF, CRLF or a lone CR.
+func (l *Lines) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	from := l.searched
+	l.searched = 0
+	for i := from; i < len(data); i++ {
+		switch c := data[i]; {
 		case c > '\r':
-		case c == '\n':
-			return i + 1, data[:i], nil
 		case c == '\r' && bytes.HasPrefix(data[i+1:], []byte{'\n'}):
 			return i + 2, data[:i], nil
-		case c == '\r' && (atEOF || i+1 < len(data)):
+		case c == '\n', c == '\r' && (atEOF || i+1 < len(data)):
 			return i + 1, data[:i], nil
 		}
 	}
 	if atEOF && len(data) > 0 {
 		return len(data), data, nil
 	}
+	l.searched = max(len(data)-1, 0) // the last byte may be the CR of a CRLF
 	return 0, nil, nil
 }
 

@@ -56,6 +56,8 @@ func isDigits(text string) bool { return !strings.ContainsFunc(text, isNotDigit)
 
 func isNotDigit(r rune) bool { return r < '0' || r > '9' }
 
+func isNotDecimal(r rune) bool { return isNotDigit(r) && !strings.ContainsRune(".eE+-", r) }
+
 func parseNumber(cell string) (number, error) {
 	plain, parsed := spell(cell)
 	value, err := strconv.ParseFloat(plain, 64)
@@ -66,7 +68,7 @@ func parseNumber(cell string) (number, error) {
 		return number{}, fmt.Errorf("%.40q is negative", cell)
 	case errors.Is(err, strconv.ErrRange):
 		return number{}, fmt.Errorf("%.40q is too large", cell)
-	case err != nil || math.IsNaN(value) || math.IsInf(value, 0):
+	case err != nil || strings.ContainsFunc(plain, isNotDecimal): // strconv also reads NaN, Inf and hexadecimal
 		return number{}, fmt.Errorf("%.40q is not a number", cell)
 	}
 	parsed.value = math.Abs(value) // -0 is 0

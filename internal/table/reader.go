@@ -3,12 +3,20 @@ package table
 import (
 	"bytes"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
-// maxTitleLines limits the lines, other than comments and empty ones, above a table.
-const maxTitleLines = 100
+const (
+	// maxTitleLines limits the lines, other than comments and empty ones, above a table.
+	maxTitleLines = 100
+	commentMark   = '#'
+)
+
+// spreadsheetError matches cells such as #REF!, whose rows must not vanish as comments.
+var spreadsheetError = regexp.MustCompile(`^#(N/A|[A-Z/0]+[!?])($|[,;|\t])`)
 
 // Reader reads a delimited table. Call Header or Seek, then Next for each row, then Err.
 //
@@ -44,9 +52,8 @@ func (r *Reader) Seek(accept func(Candidate) bool) bool {
 			r.held = true
 			return true
 		}
-		line := r.lines.Bytes()
-		if _, comment := cutComment(line); !comment && len(bytes.Trim(line, delimiters)) > 0 {
-			above = append(above[:0], line...)
+		if !r.inComment() {
+			above = append(above[:0], r.lines.Bytes()...)
 			titles++
 		}
 	}
@@ -55,9 +62,12 @@ func (r *Reader) Seek(accept func(Candidate) bool) bool {
 
 // try offers the present line to accept under each delimiter, and keeps the one that it takes.
 func (r *Reader) try(above []byte, accept func(Candidate) bool) bool {
-	line, comment := cutComment(r.lines.Bytes())
-	if comment && (r.lines.Line() > maxTitleLines || len(line) > PeekBytes) {
-		return false
+	line, comment := r.lines.Bytes(), r.inComment()
+	if comment {
+		if r.Line() > maxTitleLines {
+			return false
+		}
+		_, line, _ = bytes.Cut(line, []byte{commentMark})
 	}
 	for _, delimiter := range []byte(delimiters) {
 		if delimiter != blanks && !slices.Contains(line, delimiter) {
@@ -75,21 +85,21 @@ func (r *Reader) try(above []byte, accept func(Candidate) bool) bool {
 	return false
 }
 
-func cutComment(line []byte) (text []byte, comment bool) {
-	if text, comment = bytes.CutPrefix(bytes.TrimSpace(line), []byte{'#'}); comment {
-		return text, true
-	}
-	return line, false
+func (r *Reader) inComment() bool {
+	line := bytes.TrimSpace(r.lines.Bytes())
+	return len(line) > 0 && line[0] == commentMark && !spreadsheetError.Match(line)
 }
 
-// nextLine moves to the next line that holds anything.
+func isContent(c byte) bool { return strings.IndexByte(delimiters, c) < 0 }
+
+// nextLine moves to the next line that holds more than delimiters.
 func (r *Reader) nextLine() bool {
 	if r.held {
 		r.held = false
 		return r.Err() == nil
 	}
 	for r.lines.Next() {
-		if len(bytes.TrimSpace(r.lines.Bytes())) > 0 {
+		if slices.ContainsFunc(r.lines.Bytes(), isContent) {
 			return true
 		}
 	}
@@ -99,7 +109,7 @@ func (r *Reader) nextLine() bool {
 // Next moves to the next row, past comments, empty rows and repeats of the header.
 func (r *Reader) Next() bool {
 	for r.nextLine() {
-		if _, comment := cutComment(r.lines.Bytes()); comment {
+		if r.inComment() {
 			continue
 		}
 		r.splitRow()

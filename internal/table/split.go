@@ -7,8 +7,8 @@ const (
 	MaxColumns = 1 << 16
 	// blanks, as a delimiter, stands for any run of spaces and tabs.
 	blanks = ' '
-	// delimiters are in the order tried: the later ones also occur inside cells.
-	delimiters = "\t;|, "
+	// delimiters are in the order tried.
+	delimiters = ",\t;| "
 )
 
 // split appends a row's cells, without their quotes and outer spaces. It stops
@@ -33,7 +33,7 @@ func split(cells [][]byte, row []byte, delimiter byte) (_ [][]byte, unclosed boo
 		}
 		cell := row[:end]
 		if quoted != nil {
-			cell = append(quoted, cell...) //nolint:gocritic // quoted is a copy
+			cell = append(quoted, cell...)
 		}
 		cells = append(cells, bytes.TrimSpace(cell))
 		if end == len(row) {

@@ -9,7 +9,7 @@ import (
 const textMark = "'"
 
 // Escape keeps a spreadsheet from running text as a formula or rewriting it as a number,
-// and a Reader from taking it for a comment.
+// and a Reader from taking it for a comment or an empty row.
 func Escape(text string) string {
 	if needsMark(text) {
 		return textMark + text
@@ -30,5 +30,5 @@ func needsMark(text string) bool {
 	if whole, err := strconv.ParseUint(text, 10, 32); err == nil {
 		return strconv.FormatUint(whole, 10) != text
 	}
-	return strings.IndexAny(text, "=+-@#\t\r"+textMark) == 0 || IsNumber(text)
+	return strings.IndexAny(text, "=+-@#\r"+textMark+delimiters) == 0 || (IsNumber(text) && strings.ContainsAny(text, "0123456789"))
 }

@@ -16,6 +16,7 @@ package table
 import (
 	"bufio"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -40,7 +41,7 @@ func Text(input io.Reader, limit int64) (*bufio.Reader, error) {
 	buffered := bufio.NewReaderSize(input, PeekBytes)
 	input = buffered
 	magic, err := buffered.Peek(len(gzipMagic))
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	if string(magic) == gzipMagic {

@@ -15,39 +15,30 @@ import (
 // Host is the node of one rank.
 type Host struct {
 	Name string
-	// Address, if known, stands in for a name that a launcher's file cannot hold.
+	// Address, if known, stands in for a name that is no host name, such as "rack1/n2".
 	Address string
 }
 
-// misread matches names that Open MPI would take for another host, or skip, without an error.
-var misread = regexp.MustCompile(`#|//|/\*|^\^`)
+var hostName = regexp.MustCompile(`^[\w.-]+$`)
 
 // word returns what a launcher's file calls the host.
-func (h Host) word() (string, error) {
-	word := h.Name
-	if misread.MatchString(word) && h.Address != "" {
-		word = h.Address
+func (h Host) word() string {
+	if h.Address != "" && !hostName.MatchString(h.Name) {
+		return h.Address
 	}
-	if misread.MatchString(word) {
-		return "", fmt.Errorf("a launcher would misread the name %q: rename the node, or give it an address", h.Name)
-	}
-	return word, cluster.CheckName(word)
+	return h.Name
 }
 
 // writeLines writes a line for each rank, and nothing if any host cannot be written.
 func writeLines(w io.Writer, hosts []Host, line func(rank int, host string) string) error {
-	words := make([]string, len(hosts))
 	for rank, host := range hosts {
-		var err error
-		if rank > 0 && host == hosts[rank-1] {
-			words[rank] = words[rank-1]
-		} else if words[rank], err = host.word(); err != nil {
+		if err := cluster.CheckName(host.word()); err != nil {
 			return fmt.Errorf("the host of rank %d: %w", rank, err)
 		}
 	}
 	out := bufio.NewWriter(w)
-	for rank, word := range words {
-		fmt.Fprintln(out, line(rank, word))
+	for rank, host := range hosts {
+		fmt.Fprintln(out, line(rank, host.word()))
 	}
 	return out.Flush()
 }
@@ -83,7 +74,7 @@ func Command(hosts []Host, hostsFile string) string {
 	}
 	// Unbound, a rank can use all its CPUs, and two jobs on a node do not both take its first cores.
 	command := fmt.Sprintf("mpirun -np %d --hostfile %s --map-by seq --bind-to none", len(hosts), shellQuote(hostsFile))
-	if slices.ContainsFunc(hosts, func(h Host) bool { return strings.Contains(h.Name, ".") }) {
+	if slices.ContainsFunc(hosts, func(h Host) bool { return strings.Contains(h.word(), ".") }) {
 		// Each version ignores the other's option.
 		command += " --mca orte_keep_fqdn_hostnames 1 --mca prte_keep_fqdn_hostnames 1"
 	}

@@ -43,15 +43,15 @@ func ReadFile(paths ...string) (*Matrix, error) {
 
 // expand lists the files that a path stands for.
 func expand(path string) ([]string, error) {
-	// The prefix comes first, since it is often also the name of the program.
-	// A folder that cannot be listed may still let the path be opened.
-	siblings, _ := profilesByPrefix(filepath.Dir(path))
 	info, err := os.Stat(path)
-	isFolder := err == nil && info.IsDir()
-	if files := siblings[filepath.Base(path)]; files != nil && !strings.HasSuffix(path, string(filepath.Separator)) {
-		return files, nil
+	// A prefix is often also the name of the program, so it comes first.
+	if _, noProfile := os.Stat(path + ".0.prof"); err != nil || noProfile == nil {
+		// If the folder cannot be listed, opening the path gives the better error.
+		if runs, _ := profilesByPrefix(filepath.Dir(path)); runs[filepath.Base(path)] != nil {
+			return runs[filepath.Base(path)], nil
+		}
 	}
-	if !isFolder {
+	if err != nil || !info.IsDir() {
 		return []string{path}, nil
 	}
 	runs, err := profilesByPrefix(path)

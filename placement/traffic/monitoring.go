@@ -28,24 +28,19 @@ func isMonitoring(start []byte) bool {
 // other kinds of line count collectives a second time, or are the program's output.
 func (c *collector) readMonitoring(lines *table.Lines) error {
 	for lines.Next() {
-		line := bytes.TrimSpace(lines.Bytes())
-		end := bytes.IndexAny(line, " \t")
-		if end < 0 {
+		words := bytes.Fields(lines.Bytes())
+		if len(words) < 2 {
 			continue
 		}
-		switch string(line[:end]) {
-		case "E", "I":
-			c.addMonitored(lines, bytes.Fields(line))
-		case "O2A": // even a silent rank writes these, as "O2A RANK 0 bytes 0 msgs sent"
-			c.recording.noteWriter(parseRank(lines, bytes.Fields(line)[1]))
-		case "D":
-			c.recording.noteCommunicator(lines, bytes.Fields(line))
-		case "#":
-			if string(line) == sectionStart {
-				c.recording.sections++
-				c.recording.anonymous++
-				c.recording.inAnonymous = true
-			}
+		switch kind := string(words[0]); {
+		case (kind == "E" || kind == "I") && table.IsNumber(string(words[1])):
+			c.addMonitored(lines, words)
+		case kind == "O2A": // even a silent rank writes "O2A RANK 0 bytes 0 msgs sent"
+			c.recording.noteWriter(parseRank(lines, words[1]))
+		case kind == "D":
+			c.recording.noteCommunicator(lines, words)
+		case kind == "#" && bytes.Contains(lines.Bytes(), []byte(sectionStart)):
+			c.recording.noteSection()
 		}
 	}
 	return lines.Err()
@@ -83,6 +78,12 @@ func parseCount(lines *table.Lines, word []byte, most int64) int64 {
 		lines.Failf("%w", err)
 	}
 	return count
+}
+
+func (r *recording) noteSection() {
+	r.sections++
+	r.anonymous++
+	r.inAnonymous = true
 }
 
 func (r *recording) noteWriter(rank int32) {

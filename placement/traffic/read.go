@@ -21,7 +21,7 @@ var flowColumns = []table.Column{
 	{Name: "src", Aliases: []string{"source", "sender", "from", "src rank", "source rank"}},
 	{Name: "dst", Aliases: []string{"dest", "destination", "receiver", "target", "to", "dst rank", "destination rank"}},
 	{Name: "bytes", Aliases: []string{"bytes sent", "total bytes"}},
-	{Name: "messages", Aliases: []string{"msgs", "message count", "messages sent", "total messages", "count"}, Optional: true},
+	{Name: "messages", Aliases: []string{"msgs", "message count", "messages sent", "total messages"}, Optional: true},
 }
 
 const headerAdvice = "a list of flows needs the header src,dst,bytes,messages"
