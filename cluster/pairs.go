@@ -1,10 +1,8 @@
 package cluster
 
 import (
-	"cmp"
 	"errors"
 	"slices"
-	"sort"
 )
 
 // pairs is a network without a tree: the listed pairs, and a model for the rest.
@@ -12,9 +10,7 @@ type pairs struct {
 	nodes  []Node
 	listed []Pair
 	index  map[[2]int32]int32
-	// slowest[i] is the i-th nearest listed pair, with the least bandwidth seen up to that latency.
-	slowest []Link
-	worst   Link
+	guess  BandwidthGuess
 }
 
 func newPairs(n *Network) (*pairs, error) {
@@ -23,6 +19,7 @@ func newPairs(n *Network) (*pairs, error) {
 		return nil, errors.New("a cluster has either switches and uplinks, or links and positions, but this one has both")
 	}
 	p := &pairs{nodes: c.Nodes, listed: c.Links, index: make(map[[2]int32]int32, len(c.Links))}
+	links := make([]Link, len(c.Links))
 	for i, pair := range c.Links {
 		ends, err := n.resolve(pair.Ends)
 		if err != nil {
@@ -33,15 +30,9 @@ func newPairs(n *Network) (*pairs, error) {
 			return nil, fieldError("links", i, "", errors.New("this pair is listed twice"))
 		}
 		p.index[key] = int32(i)
-		p.slowest = append(p.slowest, Link{Latency: pair.Latency, Bandwidth: pair.Bandwidth})
+		links[i] = pair.Link
 	}
-	p.worst = Worst(p.slowest)
-	slices.SortFunc(p.slowest, func(a, b Link) int {
-		return cmp.Or(cmp.Compare(a.Latency, b.Latency), cmp.Compare(a.Bandwidth, b.Bandwidth))
-	})
-	for i := 1; i < len(p.slowest); i++ {
-		p.slowest[i].Bandwidth = min(p.slowest[i].Bandwidth, p.slowest[i-1].Bandwidth)
-	}
+	p.guess = NewBandwidthGuess(links)
 	return p, nil
 }
 
@@ -54,13 +45,7 @@ func (p *pairs) path(from, to int) Link {
 	}
 	a, b := p.nodes[from].Position, p.nodes[to].Position
 	if a == nil || b == nil {
-		return p.worst
+		return p.guess.worst
 	}
-	link := Link{Latency: a.LatencyTo(b), Bandwidth: p.worst.Bandwidth, Origin: Inferred}
-	// An unlisted pair is taken to be no faster than any listed pair that is as near.
-	farther := sort.Search(len(p.slowest), func(i int) bool { return p.slowest[i].Latency >= link.Latency })
-	if farther < len(p.slowest) {
-		link.Bandwidth = p.slowest[farther].Bandwidth
-	}
-	return link
+	return p.guess.At(a.LatencyTo(b))
 }

@@ -30,10 +30,13 @@ func (u Microseconds) String() string {
 	return threeDigits(float64(u)) + " µs"
 }
 
-func threeDigits(value float64) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 3, 64), 64)
-	return strconv.FormatFloat(rounded, 'f', -1, 64)
+// Significant rounds a measured figure to the three digits that mean something.
+func Significant[T ~float64](figure T) T {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(float64(figure), 'g', 3, 64), 64)
+	return T(rounded)
 }
+
+func threeDigits(value float64) string { return strconv.FormatFloat(Significant(value), 'f', -1, 64) }
 
 // Bytes is a size. In JSON it is a string such as "2GiB".
 type Bytes int64

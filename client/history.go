@@ -1,0 +1,66 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/huddle-sched/huddle/cluster"
+)
+
+// Event is a change that an operator may care about.
+type Event struct {
+	At      time.Time `json:"at"`
+	Kind    string    `json:"kind" doc:"Such as node_down or link_degraded."`
+	Subject string    `json:"subject" doc:"The node or switch concerned. A link is named after its lower end."`
+	Message string    `json:"message"`
+}
+
+// EventList is one page of events, newest first.
+type EventList struct {
+	Events []Event `json:"events"`
+	Next   string  `json:"next" doc:"The cursor of the next page; empty on the last."`
+}
+
+// NodePoint is a node's mean usage over one step.
+type NodePoint struct {
+	At         time.Time     `json:"at"`
+	BusyCPUs   float64       `json:"busy_cpus"`
+	Load       float64       `json:"load"`
+	UsedMemory cluster.Bytes `json:"used_memory"`
+	Traffic    cluster.Mbps  `json:"traffic_mbps"`
+}
+
+// LinkPoint is a link's mean figures over one step.
+type LinkPoint struct {
+	At        time.Time            `json:"at"`
+	Latency   cluster.Microseconds `json:"latency_us"`
+	Bandwidth cluster.Mbps         `json:"bandwidth_mbps"`
+}
+
+// History is a series of points, oldest first.
+type History[Point any] struct {
+	Step   string  `json:"step" doc:"The time that one point covers. Longer spans come in longer steps."`
+	Points []Point `json:"points"`
+}
+
+// Events returns the latest events, newest first.
+func (c *Client) Events(ctx context.Context) ([]Event, error) {
+	page, err := call[EventList](ctx, c, http.MethodGet, "/v1/history/events", nil)
+	return page.Events, err
+}
+
+// NodeHistory returns a node's usage over the last span.
+func (c *Client) NodeHistory(ctx context.Context, name string, span time.Duration) (History[NodePoint], error) {
+	return call[History[NodePoint]](ctx, c, http.MethodGet, historyPath("nodes", name, span), nil)
+}
+
+// LinkHistory returns the figures of a node's or switch's uplink over the last span.
+func (c *Client) LinkHistory(ctx context.Context, name string, span time.Duration) (History[LinkPoint], error) {
+	return call[History[LinkPoint]](ctx, c, http.MethodGet, historyPath("links", name, span), nil)
+}
+
+func historyPath(series, name string, span time.Duration) string {
+	return "/v1/history/" + series + "/" + url.PathEscape(name) + "?since=" + url.QueryEscape(span.String())
+}

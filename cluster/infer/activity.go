@@ -1,0 +1,43 @@
+package infer
+
+import "github.com/huddle-sched/huddle/cluster"
+
+const (
+	// busyShare of a link, taken by other traffic, spoils a test of it.
+	busyShare = 0.1
+	// idleTraffic is the chatter of any idle host.
+	idleTraffic cluster.Mbps = 2
+	busyCPU                  = 0.8
+)
+
+// observe notes what the nodes are doing, so that their own work is not taken for a slow link.
+func (p *pass) observe(nodes []string) {
+	if p.LatencyOnly || p.ctx.Err() != nil {
+		return
+	}
+	for i, activity := range p.Prober.Observe(p.ctx, nodes) {
+		p.activity[nodes[i]] = activity
+	}
+}
+
+func (p *pass) traffic(v *vertex) (sum cluster.Mbps) {
+	for _, host := range v.hosts() {
+		if traffic := p.activity[host.name].Traffic; traffic > idleTraffic {
+			sum += traffic
+		}
+	}
+	return sum
+}
+
+// isQuiet errs on the safe side for a switch, since its hosts' traffic may stay below it.
+func (p *pass) isQuiet(v *vertex) bool { return p.traffic(v) <= busyShare*v.link.Bandwidth }
+
+func (p *pass) hasBusyCPU(ends cluster.Ends) bool {
+	return max(p.activity[ends.From].CPU, p.activity[ends.To].CPU) > busyCPU
+}
+
+// isMostlyQuiet reports whether a whole discovery can be trusted now.
+func (p *pass) isMostlyQuiet() bool {
+	busy := filter(p.root.hosts(), func(host *vertex) bool { return !p.isQuiet(host) })
+	return float64(len(busy)) <= busyShare*float64(len(p.Nodes))
+}

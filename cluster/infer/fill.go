@@ -1,0 +1,132 @@
+package infer
+
+import (
+	"math"
+	"slices"
+
+	"github.com/huddle-sched/huddle/cluster"
+)
+
+const (
+	maxStreams = 64
+	// stillRising is the gain from doubling the streams that shows that the link was not yet full.
+	stillRising = 1.15
+	// agreement is how close the two best readings must be to count as the link's rate.
+	agreement = 0.96
+	// spareReadings are spent on readings that disagree.
+	spareReadings = 4
+	// nearlyAll of a ceiling means that the ceiling, not the link, set the rate.
+	nearlyAll = 0.88
+)
+
+// plateau is the rate at which more streams gained nothing.
+type plateau struct {
+	rate cluster.Mbps
+	// streams reached it.
+	streams int
+	// firm says that two readings agreed, and that no busy processor held them back.
+	firm bool
+}
+
+// climb doubles the streams from the senders to the receivers until the rate levels off.
+// Noise only slows a test, so the best reading stands, once another agrees with it.
+func (p *pass) climb(from, to []*vertex, streams int, expected cluster.Mbps) (top plateau) {
+	limit := max(maxStreams, len(from)*p.streams)
+	var rates []cluster.Mbps
+	for spare := spareReadings; spare >= 0; {
+		reading := p.send(max(expected, top.rate), p.spread(from, to, streams))[0]
+		rates, expected = append(rates, reading.Rate), 0
+		if reading.Rate > stillRising*top.rate && streams < limit {
+			top = plateau{rate: reading.Rate, streams: streams}
+			streams = min(2*streams, limit)
+			continue
+		}
+		slices.Sort(rates)
+		if top.rate = rates[len(rates)-1]; top.rate == 0 {
+			break
+		}
+		if len(rates) > 1 && rates[len(rates)-2] >= agreement*top.rate {
+			top.firm = !reading.Starved
+			break
+		}
+		spare--
+	}
+	return top
+}
+
+// calibrate finds whether one stream fills the path between two hosts. Clouds cap single flows.
+func (p *pass) calibrate(a, b *vertex) cluster.Mbps {
+	from, to := []*vertex{a}, []*vertex{b}
+	top := p.climb(from, to, 1, a.link.Bandwidth)
+	if top.streams <= 1 {
+		return top.rate
+	}
+	var single cluster.Mbps
+	for range 2 {
+		single = max(single, p.send(top.rate, p.spread(from, to, 1))[0].Rate)
+	}
+	if single > 0 && single < fellBelow*top.rate {
+		p.limitFlows(single, top.rate)
+	}
+	return top.rate
+}
+
+// fill measures v's uplink against peers outside it, and returns the slower direction.
+func (p *pass) fill(v *vertex, peers []*vertex) (link cluster.Link, firm bool) {
+	inside, outside := p.senders(v), p.senders(peers...)
+	// Two peers at least, so that one slow peer is not taken for the link.
+	top := p.climb(inside, outside, max(p.streamsToFill(v), min(2, len(outside))), v.link.Bandwidth)
+	if top.rate == 0 {
+		return v.link, false
+	}
+	if back := p.send(top.rate, p.spread(outside, inside, top.streams))[0]; back.Rate < fellBelow*top.rate {
+		if down := p.climb(outside, inside, top.streams, top.rate); down.rate > 0 && down.rate < fellBelow*top.rate {
+			top = down
+		}
+	}
+	link = p.measured(v, top.rate)
+	if top.rate >= nearlyAll*p.ceiling(v, peers) {
+		link.Origin = cluster.LowerBound
+	}
+	return link, top.firm
+}
+
+// ceiling is the most that a test of v's uplink could read, going by the other links on its paths.
+func (p *pass) ceiling(v *vertex, peers []*vertex) cluster.Mbps {
+	ceiling := cluster.Mbps(math.Inf(1))
+	// Against a single peer, the two links cannot be told apart, and both get the reading.
+	if len(peers) > 1 && !slices.ContainsFunc(peers, isUnmeasured) {
+		ceiling = capacity(peers...)
+	}
+	if !v.isHost {
+		ceiling = min(ceiling, capacity(filter(v.children, p.canTest)...))
+	}
+	return ceiling
+}
+
+func isUnmeasured(v *vertex) bool { return v.link.Bandwidth == 0 }
+
+// measured returns v's link with a new rate. A test gets only its share of a busy link.
+func (p *pass) measured(v *vertex, rate cluster.Mbps) cluster.Link {
+	link := cluster.Link{Latency: v.link.Latency, Bandwidth: rate, Origin: cluster.Measured, MeasuredAt: p.Prober.Now()}
+	if traffic := p.traffic(v); traffic > busyShare*rate {
+		link.Origin = cluster.LowerBound
+		if v.isHost {
+			link.Bandwidth += traffic
+		}
+	}
+	if v.isHost && p.singleFlow < fellBelow*rate {
+		link.SingleFlow = p.singleFlow
+	}
+	return link
+}
+
+// peersOf returns v's usable siblings, or failing that those of the nearest switch above it that has some.
+func (p *pass) peersOf(v *vertex) []*vertex {
+	for ; v.parent != nil; v = v.parent {
+		if peers := filter(v.siblings(), p.canTest); len(peers) > 0 {
+			return peers
+		}
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package infer
+
+import (
+	"slices"
+
+	"github.com/huddle-sched/huddle/cluster"
+)
+
+const (
+	// maxLevels bounds the levels that bandwidth alone may add under one switch, retries included.
+	maxLevels = 4
+	// choked is the share of the offered rate below which something shared is holding flows back.
+	choked = 0.8
+	// plainlyChoked needs one reading fewer.
+	plainlyChoked = 0.55
+)
+
+// refine finds the shared uplinks among a switch's children, level by level, and measures every link that it touches.
+func (p *pass) refine(scope *vertex) {
+	unrated := filter(scope.children, isHost)
+	for level := range maxLevels {
+		found := p.findGroups(scope)
+		for _, sw := range found {
+			unrated = append(unrated, filter(sw.hosts(), func(host *vertex) bool { return level > 0 && host.parent == sw })...)
+		}
+		p.step("measuring links")
+		p.rateHosts(unrated)
+		unrated = nil
+		if len(found) == 0 {
+			return
+		}
+		for _, sw := range found {
+			p.rateSwitches(filter(sw.children, isSwitch))
+		}
+		p.rateSwitches(filter(scope.children, isSwitch))
+		for _, sw := range found {
+			// A link that carries all that its hosts can offer was no bottleneck, only noise.
+			if sw.link.Bandwidth >= nearlyAll*capacity(sw.children...) {
+				sw.dissolve()
+			}
+		}
+	}
+}
+
+// findGroups puts a new switch over each group of scope's children that shares an uplink.
+// A tournament groups only its fastest units, so the slower ones get the next.
+func (p *pass) findGroups(scope *vertex) (found []*vertex) {
+	pending := filter(scope.children, p.canTest)
+	// A group takes two, and telling its uplink from a slow neighbour takes two more.
+	if len(pending) < 4 && !(slices.ContainsFunc(pending, isSwitch) && len(filter(pending, isHost)) > 1) {
+		return nil
+	}
+	for len(pending) > 1 {
+		p.step("looking for shared uplinks")
+		groups, best := p.tournament(pending)
+		for unit, rate := range best {
+			if unit.isHost {
+				unit.link.Bandwidth = max(unit.link.Bandwidth, rate)
+			}
+		}
+		alone := slices.Concat(filter(groups, func(group []*vertex) bool { return len(group) == 1 })...)
+		if len(alone) == len(pending) {
+			break
+		}
+		for _, group := range groups {
+			if rate := p.sharedUplink(group, p.outsiders(scope, group, groups)); rate > 0 {
+				sw := &vertex{link: cluster.Link{Bandwidth: rate}}
+				scope.adopt(sw)
+				sw.adopt(group...)
+				found = append(found, sw)
+			}
+		}
+		p.attach(filter(scope.children, isHost), scope)
+		pending = filter(alone, func(unit *vertex) bool { return unit.parent == scope })
+	}
+	return found
+}
+
+// outsiders lists what a group can be tested against, spread over the other groups, lone units last.
+func (p *pass) outsiders(scope *vertex, group []*vertex, groups [][]*vertex) []*vertex {
+	listed := numbering(group)
+	others := interleave(filter(groups, func(other []*vertex) bool { return len(other) > 1 && other[0] != group[0] }))
+	for _, unit := range others {
+		listed[unit] = 0
+	}
+	for _, child := range scope.children {
+		for _, unit := range child.openedIfNew() {
+			if _, seen := listed[unit]; !seen && p.canTest(unit) {
+				others = append(others, unit)
+			}
+		}
+	}
+	return others
+}
+
+// openedIfNew returns the members of a switch that is found but not yet measured, or else v.
+func (v *vertex) openedIfNew() []*vertex {
+	if !v.isHost && v.link.Origin == "" {
+		return v.children
+	}
+	return []*vertex{v}
+}
+
+// sharedUplink returns the rate of the link that the group shares to the outside, or zero.
+// The same senders must do clearly better among themselves, which rules out a busy processor.
+func (p *pass) sharedUplink(group, outside []*vertex) cluster.Mbps {
+	if group[0].isHost && len(outside) == 1 {
+		outside = p.senders(outside...)
+	}
+	most := min(len(group), len(outside))
+	for width := 2; most > 1; width = min(2*width, most) {
+		var outward, inward []Flow
+		var offered cluster.Mbps
+		for i := range width {
+			outward = append(outward, p.between(group[i], outside[i])...)
+			inward = append(inward, p.between(group[i], group[(i+1)%len(group)])...)
+			offered += duel{group[i], outside[i]}.expected()
+		}
+		if rate := p.chokedRate(outward, inward, offered); rate > 0 || width == most {
+			return rate
+		}
+	}
+	return 0
+}
+
+// chokedRate alternates the outward flows with the control, and returns their rate if they lost every time.
+func (p *pass) chokedRate(outward, control []Flow, offered cluster.Mbps) cluster.Mbps {
+	var out cluster.Mbps
+	var controls []cluster.Mbps
+	for {
+		rate := p.send(offered/cluster.Mbps(len(outward)), outward)[0].Rate
+		if out = max(out, rate); rate == 0 || out >= choked*offered {
+			return 0
+		}
+		slices.Sort(controls)
+		if len(controls) > 0 && out < plainlyChoked*controls[len(controls)-1] {
+			return out
+		}
+		if len(controls) == 3 {
+			if out < choked*controls[1] {
+				return out
+			}
+			return 0
+		}
+		controls = append(controls, p.send(offered/cluster.Mbps(len(control)), control)[0].Rate)
+	}
+}
