@@ -2,6 +2,7 @@ package placement
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/placement/traffic"
@@ -52,40 +53,12 @@ func (r Request) Check() error {
 }
 
 func checkTraffic(matrix *traffic.Matrix) error {
-	switch {
-	case matrix == nil:
+	if matrix == nil {
 		return invalid("traffic", "is required")
-	case matrix.Ranks < 1 || matrix.Ranks > traffic.MaxRanks:
-		return invalid("ranks", "must be from 1 to %d, not %d", traffic.MaxRanks, matrix.Ranks)
-	case len(matrix.Flows) > traffic.MaxFlows:
-		return invalid("traffic", "has more than %d flows", traffic.MaxFlows)
 	}
-	isRank := func(rank int32) bool { return rank >= 0 && int(rank) < matrix.Ranks }
-	isVolume := func(bytes, messages int64) bool {
-		return min(bytes, messages) >= 0 && max(bytes, messages) <= traffic.MaxVolume
-	}
-	for i, flow := range matrix.Flows {
-		if !isRank(flow.Src) || !isRank(flow.Dst) {
-			return invalid("traffic", "flow %d joins ranks %d and %d, but ranks run from 0 to %d", i, flow.Src, flow.Dst, matrix.Ranks-1)
-		}
-		if !isVolume(flow.Bytes, flow.Messages) {
-			return invalid("traffic", "flow %d: bytes and messages must be from 0 to %d", i, int64(traffic.MaxVolume))
-		}
-	}
-	if len(matrix.Exchanges) == 0 {
-		return nil
-	}
-	member := make([]int, matrix.Ranks) // the latest exchange, from 1, that named each rank
-	for i, exchange := range matrix.Exchanges {
-		if !isVolume(exchange.Bytes, exchange.Messages) {
-			return invalid("traffic", "exchange %d: bytes and messages must be from 0 to %d", i, int64(traffic.MaxVolume))
-		}
-		for _, rank := range exchange.Ranks {
-			if !isRank(rank) || member[rank] == i+1 {
-				return invalid("traffic", "exchange %d: rank %d is repeated, or is not from 0 to %d", i, rank, matrix.Ranks-1)
-			}
-			member[rank] = i + 1
-		}
+	if err := matrix.Check(); err != nil {
+		field, problem, _ := strings.Cut(err.Error(), ": ")
+		return &RequestError{Field: field, Problem: problem}
 	}
 	return nil
 }

@@ -33,7 +33,12 @@ func Place(ctx context.Context, pool Pool, request Request) (*Placement, error) 
 		Seed:    request.Seed,
 		Budget:  (*solve.Budget)(request.Budget),
 	}
-	problem.Baseline = d.baseline(pool.Fabric, problem.Job, fitting)
+	problem.Baseline = func(within []topology.Host) []int32 {
+		if within != nil {
+			return d.baseline(pool.Fabric, problem.Job, [][]topology.Host{within})
+		}
+		return d.baseline(pool.Fabric, problem.Job, fitting)
+	}
 	for _, domain := range fitting {
 		problem.Scopes = append(problem.Scopes, d.scopes(pool, domain)...)
 	}

@@ -21,19 +21,19 @@ const (
 // preferences first, and the whole of it last.
 func (d *demand) scopes(pool Pool, domain []topology.Host) []solve.Scope {
 	var scopes []solve.Scope
-	add := func(hosts []topology.Host, unmet int) {
+	add := func(hosts []topology.Host, unmet int, narrowed bool) {
 		if calm := d.calm(pool, hosts); calm != nil {
-			scopes = append(scopes, solve.Scope{Hosts: calm, Unmet: unmet})
+			scopes = append(scopes, solve.Scope{Hosts: calm, Unmet: unmet, Narrowed: true})
 			unmet++
 		}
-		scopes = append(scopes, solve.Scope{Hosts: hosts, Unmet: unmet})
+		scopes = append(scopes, solve.Scope{Hosts: hosts, Unmet: unmet, Narrowed: narrowed})
 	}
 	addReachable := func(hosts []topology.Host) {
 		bands := d.speedBands(pool.Fabric, hosts)
 		for _, band := range bands {
-			add(band, 0)
+			add(band, 0, true)
 		}
-		add(hosts, min(len(bands), 1))
+		add(hosts, min(len(bands), 1), false)
 	}
 	reachable := withoutBroken(pool.Fabric, domain)
 	fits := len(reachable) < len(domain) && d.shape.Fits(reachable)

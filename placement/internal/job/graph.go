@@ -117,3 +117,12 @@ func Sequence(count int) []int32 {
 	}
 	return sequence
 }
+
+// Volume adds up all the traffic.
+func (g *Graph) Volume() Volume {
+	var volume Volume
+	for i := range g.Arcs {
+		volume = volume.Plus(g.Arcs[i].Out)
+	}
+	return volume
+}

@@ -10,6 +10,8 @@ const (
 	// and all exchanges together make at most maxExpandedFlows.
 	maxExpandedMembers = 128
 	maxExpandedFlows   = 300_000
+	// The exact search relies on exchanges this small being written out.
+	alwaysExpandedMembers = 8
 	// sampledPeers is how many peers of each member stand for a larger exchange.
 	sampledPeers = 6
 )
@@ -40,7 +42,7 @@ func New(matrix *traffic.Matrix) *Job {
 	for _, exchange := range matrix.Exchanges {
 		switch members := len(exchange.Ranks); {
 		case members < 2 || exchange.Bytes == 0 && exchange.Messages == 0:
-		case members <= sampledPeers || members <= maxExpandedMembers && expandedFlows <= maxExpandedFlows:
+		case members <= alwaysExpandedMembers || members <= maxExpandedMembers && expandedFlows <= maxExpandedFlows:
 			expanded = append(expanded, exchange)
 		case members == j.Ranks:
 			j.Exchanges = append(j.Exchanges, exchange)

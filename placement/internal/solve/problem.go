@@ -19,8 +19,9 @@ type Problem struct {
 	// Scopes the parts of them to try.
 	Domains [][]topology.Host
 	Scopes  []Scope
-	// Baseline, if set, is a valid node for each rank. The answer is never worse.
-	Baseline []int32
+	// Baseline returns each rank's node in the placement that the answer must not be
+	// worse than: within some hosts or, given nil, within any domain. It may return nil.
+	Baseline func(within []topology.Host) []int32
 	// ByTotal minimises the total cost, not the time.
 	ByTotal bool
 	Seed    uint64
@@ -33,6 +34,8 @@ type Scope struct {
 	Hosts []topology.Host
 	// Unmet counts the preferences that using all of it would break.
 	Unmet int
+	// Narrowed is set if hosts or slots were left out to keep a preference.
+	Narrowed bool
 }
 
 // Budget is wall time for the search.

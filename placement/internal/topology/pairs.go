@@ -27,17 +27,31 @@ type pairTable struct {
 	price   func(cluster.Link) Link
 	nodes   int
 	table   []Link
+	// leastLatency is at most any pair's.
+	leastLatency float64
 }
 
 func newPairTable(network *cluster.Network, price func(cluster.Link) Link) *pairTable {
 	p := &pairTable{network: network, price: price, nodes: len(network.Nodes())}
+	p.leastLatency = math.Inf(1)
 	if p.nodes > maxTabledNodes {
+		least := cluster.Microseconds(math.Inf(1))
+		for _, pair := range network.Cluster().Links {
+			least = min(least, pair.Latency)
+		}
+		for _, node := range network.Nodes() {
+			if node.Position != nil {
+				least = min(least, 2*node.Position.Height, cluster.Worst(nil).Latency)
+			}
+		}
+		p.leastLatency = price(cluster.Link{Latency: least, Bandwidth: 1}).Latency
 		return p
 	}
 	p.table = make([]Link, p.nodes*p.nodes)
 	for i := range p.table {
 		if from, to := i/p.nodes, i%p.nodes; from != to {
 			p.table[i] = price(network.Path(from, to))
+			p.leastLatency = min(p.leastLatency, p.table[i].Latency)
 		}
 	}
 	return p
@@ -49,6 +63,9 @@ func (p *pairTable) path(from, to int32) Link {
 	}
 	return p.price(p.network.Path(int(from), int(to)))
 }
+
+// LeastPairLatency is at most the latency of any pair, on a network of pairs.
+func (t *Topology) LeastPairLatency() float64 { return t.pairs.leastLatency }
 
 // fitPairs gives t its pairs and their guide tree, and returns t under foreign load.
 func (t *Topology) fitPairs() (loaded *Topology) {
