@@ -14,7 +14,7 @@ import (
 )
 
 // MaxClusterBytes limits a cluster file, unpacked.
-const MaxClusterBytes = 256 << 20
+const MaxClusterBytes = 128 << 20
 
 // ReadFile reads the cluster file at path, and checks it.
 func ReadFile(path string) (network *cluster.Network, err error) {

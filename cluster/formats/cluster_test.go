@@ -120,6 +120,7 @@ func TestRefusalsNameTheFieldOrLine(t *testing.T) {
 		{node(`, "cpus": 1, "uplink": {"to": "s", "bandwidth_mbps": 1}`), "nodes[1].uplink.latency_us: missing"},
 		{node(`, "cpus": 1, "uplink": {"latency_us": "1"}`), "nodes[1].uplink.latency_us: must be a number"},
 		{node(`, "cpus": 1, "uplink": {"measured_at": "today"}`), `nodes[1]: measured_at "today" is not a time`},
+		{node(`, "position": {"coordinates_us": [` + strings.Repeat("0,", 1<<20) + "0]}"), "nodes[1]: an entry has at most 1 MiB"},
 		{`{"links": [{"from": "a", "to": "b", "latency_us": 1}]}`, "links[0].bandwidth_mbps: missing"},
 		{`{"unreachable": [{"from": "a"}]}`, "unreachable[0].to: missing"},
 		{`{"switches": [` + strings.Repeat("{},", cluster.MaxNodes) + "{}]}", "switches: has at most 200000 entries"},

@@ -14,18 +14,38 @@ import (
 	"github.com/huddle-sched/huddle/cluster"
 )
 
-// MaxPairs limits the links of a cluster file, and its unreachable pairs.
-const MaxPairs = 2_000_000
+const (
+	// MaxPairs limits the links of a cluster file, and its unreachable pairs.
+	MaxPairs      = 2_000_000
+	maxEntryBytes = 1 << 20
+)
 
 // jsonDecoder reads a cluster one entry at a time, so that an error can name
 // the entry and its line, and a list that is too long is refused as it is read.
 type jsonDecoder struct {
 	*json.Decoder
 	data []byte
+	// fed is how much of data the Decoder has been given.
+	fed int
+}
+
+// Read feeds the Decoder, which asks for more only while an entry is incomplete.
+func (d *jsonDecoder) Read(buffer []byte) (int, error) {
+	room := int(d.InputOffset()) + maxEntryBytes - d.fed
+	switch {
+	case d.fed == len(d.data):
+		return 0, io.EOF
+	case room <= 0:
+		return 0, fmt.Errorf("an entry has at most %d MiB", maxEntryBytes>>20)
+	}
+	n := copy(buffer[:min(room, len(buffer))], d.data[d.fed:])
+	d.fed += n
+	return n, nil
 }
 
 func decodeJSON(data []byte) (cluster.Cluster, error) {
-	d := jsonDecoder{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data}
+	d := &jsonDecoder{data: data}
+	d.Decoder = json.NewDecoder(d)
 	d.DisallowUnknownFields()
 	described, err := d.decodeCluster()
 	if err == nil {
@@ -38,7 +58,7 @@ func decodeJSON(data []byte) (cluster.Cluster, error) {
 	return cluster.Cluster{}, err
 }
 
-func (d jsonDecoder) decodeCluster() (c cluster.Cluster, err error) {
+func (d *jsonDecoder) decodeCluster() (c cluster.Cluster, err error) {
 	if start, _ := d.Token(); start != json.Delim('{') {
 		return c, errors.New(`a cluster file is an object with a list of "nodes"`)
 	}
@@ -69,7 +89,7 @@ func (d jsonDecoder) decodeCluster() (c cluster.Cluster, err error) {
 	return c, nil
 }
 
-func (d jsonDecoder) decodeField(field string, c *cluster.Cluster) (err error) {
+func (d *jsonDecoder) decodeField(field string, c *cluster.Cluster) (err error) {
 	switch field {
 	case "switches":
 		c.Switches, err = decodeList[switchEntry](d, field, cluster.MaxNodes)
@@ -88,7 +108,7 @@ func (d jsonDecoder) decodeField(field string, c *cluster.Cluster) (err error) {
 	return err
 }
 
-func decodeList[E entry[T], T any](d jsonDecoder, name string, limit int) (list []T, err error) {
+func decodeList[E entry[T], T any](d *jsonDecoder, name string, limit int) (list []T, err error) {
 	start, err := d.Token()
 	if err != nil || start == nil {
 		return nil, err
@@ -113,7 +133,7 @@ func decodeList[E entry[T], T any](d jsonDecoder, name string, limit int) (list 
 	return list, err
 }
 
-func decodeEntry[E entry[T], T any](d jsonDecoder) (value T, field string, err error) {
+func decodeEntry[E entry[T], T any](d *jsonDecoder) (value T, field string, err error) {
 	var decoded E
 	if err = d.Decode(&decoded); err == nil {
 		return decoded.resolve()
@@ -146,10 +166,10 @@ func describe(goType reflect.Type) string {
 	}
 }
 
-func (d jsonDecoder) errorAt(offset int64, path string, err error) error {
+func (d *jsonDecoder) errorAt(offset int64, path string, err error) error {
 	return fmt.Errorf("line %d: %s: %w", d.lineAt(offset), path, err)
 }
 
-func (d jsonDecoder) lineAt(offset int64) int {
+func (d *jsonDecoder) lineAt(offset int64) int {
 	return 1 + bytes.Count(d.data[:offset], []byte{'\n'})
 }

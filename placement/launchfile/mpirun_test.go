@@ -22,8 +22,10 @@ shift
 mkdir -p "$TMPDIR"
 exec sh -c "$*"
 `
+	// program lingers, since Open MPI 5 can hang when a rank ends while others are being started.
 	program = `#!/bin/sh
 echo "rank $OMPI_COMM_WORLD_RANK on $PLAYED_HOST"
+sleep 0.3
 `
 	// hostsFile needs quoting.
 	hostsFile = "the job's hosts"

@@ -44,6 +44,9 @@ func (c *collector) readDense(rows *table.Reader, above []string) error {
 	if err := d.addEdges(layout); err != nil {
 		return err
 	}
+	if len(c.matrix.Flows) == 0 {
+		c.matrix.Flows = d.inner.Flows[:0] // each cell is rewritten where it lies
+	}
 	for _, cell := range d.inner.Flows {
 		cell.Src = layout.rowRanks[int(cell.Src)-layout.firstRow]
 		cell.Dst = layout.columnRanks[int(cell.Dst)-layout.firstColumn]

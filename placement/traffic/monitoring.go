@@ -7,8 +7,12 @@ import (
 	"github.com/huddle-sched/huddle/internal/table"
 )
 
-// sectionStart opens each rank's part of Open MPI's monitoring output.
-const sectionStart = "# POINT TO POINT"
+const (
+	// sectionStart opens each rank's part of Open MPI's monitoring output.
+	sectionStart = "# POINT TO POINT"
+	flowForm     = "E SENDER RECEIVER N bytes N msgs sent"
+	flowWords    = 8
+)
 
 // recording keeps what shows whether the output of a run is complete.
 type recording struct {
@@ -27,9 +31,9 @@ func isMonitoring(start []byte) bool {
 // readMonitoring adds the program's own messages (E) and the library's (I). The
 // other kinds of line count collectives a second time, or are the program's output.
 func (c *collector) readMonitoring(lines *table.Lines) error {
+	var words [][]byte
 	for lines.Next() {
-		words := bytes.Fields(lines.Bytes())
-		if len(words) < 2 {
+		if words = firstWords(words[:0], lines.Bytes()); len(words) < 2 {
 			continue
 		}
 		switch kind := string(words[0]); {
@@ -46,10 +50,18 @@ func (c *collector) readMonitoring(lines *table.Lines) error {
 	return lines.Err()
 }
 
+func firstWords(words [][]byte, line []byte) [][]byte {
+	for word := range bytes.FieldsSeq(line) {
+		if words = append(words, word); len(words) == flowWords {
+			break
+		}
+	}
+	return words
+}
+
 func (c *collector) addMonitored(lines *table.Lines, words [][]byte) {
-	const form = "E SENDER RECEIVER N bytes N msgs sent"
-	if len(words) < 7 || string(words[4]) != "bytes" || string(words[6]) != "msgs" {
-		lines.Failf("the line is cut short or damaged: it should read %q", form)
+	if len(words) < flowWords || string(words[4]) != "bytes" || string(words[6]) != "msgs" {
+		lines.Failf("the line is cut short or damaged: it should read %q", flowForm)
 		return
 	}
 	flow := Flow{
