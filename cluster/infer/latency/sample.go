@@ -75,6 +75,22 @@ func toEdges(samples []Sample) []edge {
 	return edges
 }
 
+func compareLatency(x, y edge) int { return cmp.Compare(x.latency, y.latency) }
+
+// byLatency sorts the edges in place.
+func byLatency(edges []edge) []edge {
+	slices.SortFunc(edges, compareLatency)
+	return edges
+}
+
+func latenciesOf(edges []edge) []float64 {
+	latencies := make([]float64, len(edges))
+	for i, e := range edges {
+		latencies[i] = e.latency
+	}
+	return latencies
+}
+
 // incidence lists, for each node, the indexes of its edges.
 func incidence(nodes int, edges []edge) [][]int {
 	degree := make([]int, nodes)

@@ -13,7 +13,8 @@ type tree struct {
 	// These are set by fitUplinks.
 	uplink []float64
 	toRoot []float64
-	noise  float64 // standard deviation of a sample's misfit
+	reach  []float64 // the usual latency from a vertex down to its nodes
+	noise  float64   // standard deviation of a sample's misfit
 }
 
 func newTree(nodes int, parent []int) *tree {
@@ -36,6 +37,15 @@ func newTree(nodes int, parent []int) *tree {
 	return t
 }
 
+func (t *tree) root() int { return t.topDown[0] }
+
+func (t *tree) isFlat() bool { return len(t.parent) <= t.nodes+1 }
+
+// between is the latency from one vertex to another.
+func (t *tree) between(a, b int) float64 {
+	return t.toRoot[a] + t.toRoot[b] - 2*t.toRoot[t.meet(a, b)]
+}
+
 // meet returns the lowest vertex that both a and b are at or under.
 func (t *tree) meet(a, b int) int {
 	for a != b {
@@ -45,6 +55,18 @@ func (t *tree) meet(a, b int) int {
 		a = t.parent[a]
 	}
 	return a
+}
+
+// branches returns the two siblings between which the path from one node to another turns.
+func (t *tree) branches(a, b int) (overA, overB int) {
+	for t.parent[a] != t.parent[b] {
+		if t.level[a] > t.level[b] {
+			a = t.parent[a]
+		} else {
+			b = t.parent[b]
+		}
+	}
+	return a, b
 }
 
 // climb calls visit with each vertex whose uplink lies between a and b.

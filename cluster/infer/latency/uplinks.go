@@ -2,6 +2,7 @@ package latency
 
 import (
 	"math"
+	"slices"
 
 	"github.com/huddle-sched/huddle/cluster"
 )
@@ -62,13 +63,28 @@ func (t *tree) fitUplinks(edges []edge) {
 		tolerance /= 2
 	}
 	f.reweigh(predicted, tolerance)
-	f.drawHostsTogether(sampled)
-	for node := range t.nodes {
-		if !sampled[node] {
-			t.uplink[node] = f.usual[node]
+	t.setReach(sampled)
+	t.sumDown(t.toRoot, t.uplink)
+}
+
+// setReach also takes a node without samples to be as far from its switch as is usual there.
+func (t *tree) setReach(sampled []bool) {
+	t.reach = make([]float64, len(t.parent))
+	var reaches []float64
+	for _, vertex := range slices.Backward(t.topDown) {
+		reaches = reaches[:0]
+		for _, child := range t.children[vertex] {
+			if sampled[child] {
+				reaches = append(reaches, t.uplink[child]+t.reach[child])
+			}
+		}
+		t.reach[vertex] = median(reaches)
+		for _, child := range t.children[vertex] {
+			if child < t.nodes && !sampled[child] {
+				t.uplink[child] = t.reach[vertex]
+			}
 		}
 	}
-	t.sumDown(t.toRoot, t.uplink)
 }
 
 // shareEvenly starts each link at its least even share of a sample, and says

@@ -1,0 +1,73 @@
+package latency
+
+import (
+	"math"
+	"math/rand/v2"
+)
+
+const (
+	// A tree is in doubt when doubtfulShare of the samples are quicker than it
+	// allows, by a ratio and by more microseconds than scheduling explains.
+	doubtfulShare, doubtfulRatio, doubtfulGap = 0.03, 1.1, 100
+	// A wide-area network has a median of this many microseconds, and more spread than timer jitter gives.
+	wideAreaLatency, wideAreaSpread = 2000, 2.5
+	// fewestToCompare nodes are needed for held-out samples to tell the two models apart.
+	fewestToCompare = 12
+	folds           = 8
+	enoughHeldOut   = 400
+	// Inside a site, positions must cut the tree's error to this share, by so many standard errors.
+	positionsMargin, positionsCertainty = 0.85, 4
+	// worstMisfit caps what one outlier adds to a model's error.
+	worstMisfit = 1
+)
+
+// needsPositions reports whether the samples have a geometry that the draft tree misses.
+func needsPositions(draft *tree, edges []edge) bool {
+	var tooQuick float64
+	for _, e := range edges {
+		if draft.between(e.a, e.b) > max(e.latency*doubtfulRatio, e.latency+doubtfulGap) {
+			tooQuick++
+		}
+	}
+	if tooQuick <= doubtfulShare*float64(len(edges)) {
+		return false
+	}
+	latencies := latenciesOf(edges)
+	wideArea := median(latencies) >= wideAreaLatency && quantile(latencies, 0.75) >= wideAreaSpread*quantile(latencies, 0.05)
+	if draft.nodes < fewestToCompare || len(edges) < folds {
+		return wideArea && draft.proven(edges).isFlat()
+	}
+	var treeError, gain, gainSquares float64
+	for _, errors := range heldOutErrors(draft.nodes, edges) {
+		treeError += errors.tree
+		gain += errors.tree - errors.atlas
+		gainSquares += square(errors.tree - errors.atlas)
+	}
+	return gain > 0 && wideArea || gain > (1-positionsMargin)*treeError && gain > positionsCertainty*math.Sqrt(gainSquares)
+}
+
+type modelErrors struct{ tree, atlas float64 }
+
+// heldOutErrors fits both models without some samples, and returns their errors on each of those.
+func heldOutErrors(nodes int, edges []edge) []modelErrors {
+	order := rand.New(rand.NewPCG(0, 0)).Perm(len(edges))
+	var errors []modelErrors
+	for fold := 0; fold < folds && len(errors) < enoughHeldOut; fold++ {
+		var seen, held []edge
+		for i, e := range edges {
+			if order[i]%folds == fold && len(held) < 2*enoughHeldOut {
+				held = append(held, e)
+			} else {
+				seen = append(seen, e)
+			}
+		}
+		tree, atlas := draftTree(nodes, seen), newAtlas(nodes, seen, 1)
+		for _, e := range held {
+			errors = append(errors, modelErrors{
+				tree:  min(math.Abs(misfit(e.latency, tree.between(e.a, e.b))), worstMisfit),
+				atlas: min(math.Abs(misfit(e.latency, atlas.estimate(e.a, e.b))), worstMisfit),
+			})
+		}
+	}
+	return errors
+}
