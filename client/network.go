@@ -30,7 +30,7 @@ func (m ProbeMode) Check() error {
 // Discovery says how far the measuring of the network has got.
 type Discovery struct {
 	Mode           ProbeMode     `json:"mode" enum:"full,latency-only,paused"`
-	Joined         int           `json:"joined" doc:"Nodes that are alive or declared."`
+	Joined         int           `json:"joined" doc:"Nodes that are alive."`
 	Discovered     int           `json:"discovered" doc:"Those of them whose place in the network is known."`
 	Step           string        `json:"step,omitempty" doc:"What is being measured now."`
 	SentBytes      cluster.Bytes `json:"sent_bytes" doc:"Sent by bandwidth tests since the server started."`

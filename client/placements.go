@@ -58,7 +58,7 @@ type Placement struct {
 	Bottleneck *Bottleneck `json:"bottleneck,omitempty"`
 	PerRank    Resources   `json:"per_rank"`
 	Warnings   []string    `json:"warnings,omitempty"`
-	Launch     string      `json:"launch" doc:"The command that keeps this order, given the hosts, one a line, in hosts.txt."`
+	Launch     string      `json:"launch" doc:"The command that keeps this order, given the hosts, one a line, in huddle-hosts.txt."`
 }
 
 // Resources are what one rank takes.

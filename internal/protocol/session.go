@@ -22,7 +22,7 @@ const (
 )
 
 // GossipPort returns the gossip port that goes with a main port. Zero means any free one.
-func GossipPort(main int) int {
+func GossipPort(main uint16) uint16 {
 	if main == 0 {
 		return 0
 	}

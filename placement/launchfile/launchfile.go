@@ -73,7 +73,7 @@ func Command(hosts []Host, hostsFile string) string {
 		hostsFile = "./" + hostsFile
 	}
 	// Unbound, a rank can use all its CPUs, and two jobs on a node do not both take its first cores.
-	command := fmt.Sprintf("mpirun -np %d --hostfile %s --map-by seq --bind-to none", len(hosts), shellQuote(hostsFile))
+	command := fmt.Sprintf("mpirun -np %d --hostfile %s --map-by seq --bind-to none", len(hosts), ShellQuote(hostsFile))
 	if slices.ContainsFunc(hosts, func(h Host) bool { return strings.Contains(h.word(), ".") }) {
 		// Each version ignores the other's option.
 		command += " --mca orte_keep_fqdn_hostnames 1 --mca prte_keep_fqdn_hostnames 1"
@@ -83,9 +83,19 @@ func Command(hosts []Host, hostsFile string) string {
 
 var plainWord = regexp.MustCompile(`^[\w./:+-]+$`)
 
-func shellQuote(word string) string {
+// ShellQuote returns the word as a POSIX shell must be given it.
+func ShellQuote(word string) string {
 	if plainWord.MatchString(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// HostsCommand returns the shell command that writes what WriteHosts would into hostsFile.
+func HostsCommand(hosts []Host, hostsFile string) string {
+	words := []string{`printf '%s\n'`}
+	for _, host := range hosts {
+		words = append(words, ShellQuote(host.word()))
+	}
+	return strings.Join(append(words, ">", ShellQuote(hostsFile)), " ")
 }

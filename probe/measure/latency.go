@@ -72,8 +72,13 @@ func (t *Tester) ping(ctx context.Context, peer protocol.Peer) cluster.Microseco
 		shortest = min(shortest, time.Since(start))
 	}
 	latency := cluster.Microseconds(shortest.Seconds() * 1e6 / 2)
+	t.NoteLatency(latency)
+	return latency
+}
+
+// NoteLatency sets the latency that the next sample reports.
+func (t *Tester) NoteLatency(latency cluster.Microseconds) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.lastLatency = latency
-	return latency
 }

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"net/netip"
 	"time"
 
 	"github.com/huddle-sched/huddle/cluster"
@@ -20,6 +21,15 @@ type Meter struct {
 	Host      *Host
 	Interface Interface
 	Tester    *Tester
+}
+
+// NewMeter opens the test port of the node with this id on the interface. dial may be nil.
+func NewMeter(host *Host, data Interface, port uint16, id string, dial Dialer) (*Meter, error) {
+	if dial == nil {
+		dial = dialFrom(data.Address)
+	}
+	tester, err := listen(netip.AddrPortFrom(data.Address, port), id, dial)
+	return &Meter{Host: host, Interface: data, Tester: tester}, err
 }
 
 // Counters is a reading of the node's running totals.

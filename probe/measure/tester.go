@@ -36,8 +36,7 @@ const (
 // Dialer connects to a peer's test port.
 type Dialer func(ctx context.Context, address string) (net.Conn, error)
 
-// DialFrom returns a Dialer whose connections start at the local address.
-func DialFrom(local netip.Addr) Dialer {
+func dialFrom(local netip.Addr) Dialer {
 	dialer := net.Dialer{LocalAddr: net.TCPAddrFromAddrPort(netip.AddrPortFrom(local, 0))}
 	return func(ctx context.Context, address string) (net.Conn, error) {
 		return dialer.DialContext(ctx, "tcp", address)
@@ -58,8 +57,7 @@ type Tester struct {
 	lastBandwidth cluster.Mbps
 }
 
-// Listen opens the test port of the node with this id. It answers no one until SetKey.
-func Listen(address netip.AddrPort, id string, dial Dialer) (*Tester, error) {
+func listen(address netip.AddrPort, id string, dial Dialer) (*Tester, error) {
 	listener, err := net.Listen("tcp", address.String())
 	if err != nil {
 		return nil, err
@@ -69,11 +67,11 @@ func Listen(address netip.AddrPort, id string, dial Dialer) (*Tester, error) {
 	return t, nil
 }
 
-// SetKey sets the secret that members of the cluster share.
+// SetKey sets the secret that members of the cluster share. Until then the port answers no one.
 func (t *Tester) SetKey(key []byte) { t.key.Store(&key) }
 
-// Address returns the test port's host:port.
-func (t *Tester) Address() string { return t.listener.Addr().String() }
+// Port returns the number of the test port.
+func (t *Tester) Port() uint16 { return t.listener.Addr().(*net.TCPAddr).AddrPort().Port() }
 
 // Close shuts the test port.
 func (t *Tester) Close() error { return t.listener.Close() }

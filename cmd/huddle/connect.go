@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/huddle-sched/huddle/client"
+	"github.com/huddle-sched/huddle/internal/datadir"
+	"github.com/huddle-sched/huddle/server"
+)
+
+// connect returns a client for the server that the environment names, or else for the user's local one.
+func connect() (*client.Client, error) {
+	token, source := os.Getenv("HUDDLE_TOKEN"), "HUDDLE_TOKEN"
+	if token == "" {
+		source = datadir.Default("server", server.AdminTokenFile)
+		text, err := os.ReadFile(source)
+		if err != nil {
+			return nil, fmt.Errorf("no server is known: set HUDDLE_TOKEN to the text of its admin.token, or start one with `huddle server` (%w)", err)
+		}
+		token = string(text)
+	}
+	if _, err := client.ParseToken(token); err != nil {
+		return nil, badInput{fmt.Errorf("%s: %w", source, err)}
+	}
+	api, err := client.New(token, os.Getenv("HUDDLE_SERVER"))
+	if err != nil {
+		return nil, badInput{fmt.Errorf("HUDDLE_SERVER: %w", err)}
+	}
+	return api, nil
+}
+
+// asking makes cmd one that asks the server one thing, and shows the answer as JSON or as text.
+func asking[Answer any](cmd *cobra.Command, ask func(context.Context, *client.Client, []string) (Answer, error), show func(io.Writer, Answer)) *cobra.Command {
+	output := outputFlag(cmd, "table")
+	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
+		api, err := connect()
+		if err != nil {
+			return err
+		}
+		answer, err := ask(cmd.Context(), api, args)
+		if err != nil {
+			return err
+		}
+		if output.isJSON() {
+			return printJSON(answer)
+		}
+		return printText(func(w io.Writer) { show(w, answer) })
+	})
+	return cmd
+}

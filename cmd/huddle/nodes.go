@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/huddle-sched/huddle/client"
+	"github.com/huddle-sched/huddle/cluster/hostlist"
+)
+
+func nodesCommand() *cobra.Command {
+	cmd := asking(&cobra.Command{Use: "nodes", Short: "List the nodes, their state and load", Example: "  huddle nodes\n  huddle nodes drain n3", Args: cobra.NoArgs},
+		func(ctx context.Context, api *client.Client, _ []string) (list client.NodeList, err error) {
+			list.Nodes, err = api.Nodes(ctx)
+			return list, err
+		}, showNodes)
+	forget := func(api *client.Client, ctx context.Context, name string) (client.Node, error) { //nolint:revive // Shaped like a method of the client.
+		return client.Node{Name: name}, api.Forget(ctx, name)
+	}
+	cmd.AddCommand(
+		eachNode("drain", "Keep new work off nodes", "is draining", (*client.Client).Drain),
+		eachNode("resume", "Let drained nodes take work again", "takes work again", (*client.Client).Resume),
+		eachNode("forget", "Remove nodes whose probes have stopped, or declared ones", "is forgotten", forget),
+	)
+	return cmd
+}
+
+func eachNode(verb, summary, outcome string, change func(*client.Client, context.Context, string) (client.Node, error)) *cobra.Command {
+	type changed struct {
+		Nodes []string `json:"nodes"`
+	}
+	return asking(&cobra.Command{Use: verb + " NODE...", Short: summary, Example: "  huddle nodes " + verb + " n3 'gpu[1-4]'", Args: cobra.MinimumNArgs(1)},
+		func(ctx context.Context, api *client.Client, args []string) (done changed, err error) {
+			if done.Nodes, err = expandHosts(args); err != nil {
+				return done, err
+			}
+			for i, name := range done.Nodes {
+				if _, err := change(api, ctx, name); err != nil && i > 0 {
+					return done, fmt.Errorf("%w (done for the %s before it)", err, count(i, "node"))
+				} else if err != nil {
+					return done, err
+				}
+			}
+			return done, nil
+		}, func(w io.Writer, done changed) {
+			for _, name := range done.Nodes {
+				fmt.Fprintln(w, name, outcome)
+			}
+		})
+}
+
+func expandHosts(lists []string) (hosts []string, err error) {
+	for _, list := range lists {
+		names, err := hostlist.Expand(list)
+		if err != nil {
+			return nil, badInput{err}
+		}
+		hosts = append(hosts, names...)
+	}
+	return hosts, nil
+}
+
+func showNodes(w io.Writer, list client.NodeList) {
+	if len(list.Nodes) == 0 {
+		fmt.Fprintln(w, "No node has joined. Start `huddle probe --join-file join.token` on each.")
+		return
+	}
+	row(w, "NAME", "STATE", "SWITCH", "ADDRESS", "FREE CPUS", "BUSY", "MEMORY", "USED", "FREE GPUS", "SEEN")
+	for _, node := range list.Nodes {
+		state, busy, used := string(node.State), "-", "-"
+		if node.Draining {
+			state += ", draining"
+		}
+		if node.Usage != nil {
+			busy, used = fmt.Sprintf("%.1f", node.Usage.BusyCPUs), node.Usage.UsedMemory.Rounded()
+		}
+		row(w, node.Name, state, node.Switch, node.Address, fmt.Sprint(node.FreeCPUs, "/", node.CPUs), busy,
+			node.Memory.Rounded(), used, fmt.Sprint(node.FreeGPUs, "/", node.GPUs), ago(node.LastSeen))
+	}
+	for _, node := range list.Nodes {
+		for _, warning := range node.Warnings {
+			row(w, "Warning from "+node.Name+": "+warning)
+		}
+	}
+}

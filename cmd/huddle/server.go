@@ -1,0 +1,50 @@
+package main
+
+import (
+	"log/slog"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/huddle-sched/huddle/server"
+)
+
+func serverCommand() *cobra.Command {
+	config := server.DefaultConfig()
+	cmd := &cobra.Command{
+		Use:   "server",
+		Short: "Run the server",
+		Long: `Run the server. It writes admin.token and join.token into its data directory.
+Each flag is also an environment variable: HUDDLE_DATA_DIR for --data-dir.`,
+		Example: "  huddle server --bind 10.0.0.1",
+		Args:    cobra.NoArgs,
+		PreRunE: flagsFromEnvironment,
+	}
+	flags, output := cmd.Flags(), outputFlag(cmd, "text")
+	flags.StringVar(&config.DataDir, "data-dir", config.DataDir, "where the tokens and the private database live")
+	flags.StringVar(&config.DatabaseURL, "database-url", "", "a PostgreSQL to use instead of a private one")
+	flags.StringVar(&config.Listen, "listen", config.Listen, "the loopback address of plain HTTP")
+	flags.Var(textFlag{&config.Bind, "ip"}, "bind", "the address of TLS and gossip (default: that of --listen)")
+	flags.StringVar(&config.Advertise, "advertise", "", "the host by which others reach this server (default: from --bind)")
+	flags.Uint16Var(&config.Port, "port", config.Port, "the TLS port; gossip uses the next")
+	flags.StringVar(&config.JoinFile, "join-file", "", "also write the join token here")
+	flags.StringVar((*string)(&config.ProbeMode), "probing", "", "full, latency-only or paused (default: as last set, at first full)")
+	budgetFlags(flags, &config.Budget, &config.CrossZoneBudget, ", a day")
+	flags.DurationVar(&config.ForgetAfter, "forget-after", config.ForgetAfter, "forget a node that is silent so long; 0 never does")
+	cmd.RunE = action(func(cmd *cobra.Command, _ []string) error {
+		if err := config.Check(); err != nil {
+			return badInput{err}
+		}
+		config.Log = output.logger(slog.LevelInfo)
+		running, err := server.Start(cmd.Context(), config)
+		if cmd.Context().Err() != nil && running == nil {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		config.Log.Info("ready", "dashboard", running.URL,
+			"admin_token_file", filepath.Join(config.DataDir, server.AdminTokenFile), "join_token_file", filepath.Join(config.DataDir, server.JoinTokenFile))
+		return running.Wait()
+	})
+	return cmd
+}

@@ -1,0 +1,151 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"net"
+	"net/netip"
+	"strconv"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/huddle-sched/huddle/internal/protocol"
+)
+
+const (
+	dialPatience    = 3 * time.Second
+	welcomePatience = 20 * time.Second
+	firstRetry      = 100 * time.Millisecond
+	longestRetry    = 2 * time.Second
+	// complainEvery keeps a long outage from flooding the log.
+	complainEvery = time.Minute
+)
+
+// refusal is a failure that trying again will not cure.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+// retry calls attempt on each server in turn until it succeeds, is refused, or ctx ends.
+func (a *agent) retry(ctx context.Context, attempt func(server string) error) error {
+	var complainedAt time.Time
+	for wait := firstRetry; ; wait = min(2*wait, longestRetry) {
+		var failures []error
+		for _, server := range a.cluster.Servers {
+			err := attempt(server)
+			if _, refused := errors.AsType[refusal](err); err == nil || refused || ctx.Err() != nil {
+				return err
+			}
+			failures = append(failures, err)
+		}
+		if time.Since(complainedAt) > complainEvery {
+			a.Log.Warn("not connected to the server; trying again", "cause", errors.Join(failures...))
+			complainedAt = time.Now()
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(wait/2 + rand.N(wait/2)): // Jitter spreads a whole cluster's return.
+		}
+	}
+}
+
+// reachServer waits for a server, enrols if need be, and returns the local address that reached it.
+func (a *agent) reachServer(ctx context.Context) (route netip.Addr, err error) {
+	err = a.retry(ctx, func(server string) error {
+		conn, err := (&net.Dialer{Timeout: dialPatience}).DialContext(ctx, "tcp", server)
+		if err != nil {
+			return err
+		}
+		route = conn.LocalAddr().(*net.TCPAddr).AddrPort().Addr().Unmap()
+		if conn.Close(); a.certificate != nil {
+			return nil
+		}
+		ctx, cancel := context.WithTimeout(ctx, welcomePatience)
+		defer cancel()
+		return a.enrol(ctx, server)
+	})
+	return route, err
+}
+
+func (a *agent) stayConnected(ctx context.Context) error {
+	for ctx.Err() == nil {
+		var conn *protocol.Conn
+		err := a.retry(ctx, func(server string) (err error) {
+			conn, err = a.connect(ctx, server)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		a.Log.Info("joined the cluster", "name", a.Name, "id", a.id, "interface", a.hello.Interface, "address", a.hello.Node.Address)
+		if err := a.serve(ctx, conn); ctx.Err() == nil {
+			a.Log.Warn("lost the server", "cause", err)
+		}
+	}
+	return nil
+}
+
+// connect returns a connection on which the probe has been welcomed.
+func (a *agent) connect(ctx context.Context, server string) (*protocol.Conn, error) {
+	dialling, cancel := context.WithTimeout(ctx, 2*dialPatience)
+	defer cancel()
+	socket, _, err := websocket.Dial(dialling, "wss://"+server+protocol.ConnectPath, &websocket.DialOptions{HTTPClient: a.httpClient()}) //nolint:bodyclose // The library closes it.
+	if err != nil {
+		return nil, err
+	}
+	conn := protocol.NewConn(socket)
+	welcome, err := a.greet(ctx, conn)
+	if err == nil {
+		host, _, _ := net.SplitHostPort(server)
+		a.meter.Tester.SetKey(welcome.TestKey)
+		a.leader.Store(&leader{member: welcome.GossipMember, address: net.JoinHostPort(host, strconv.Itoa(welcome.GossipPort))})
+		err = a.startGossip(ctx, welcome.GossipKey)
+	}
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+func (a *agent) greet(ctx context.Context, conn *protocol.Conn) (welcome protocol.Welcome, err error) {
+	ctx, cancel := context.WithTimeout(ctx, welcomePatience)
+	defer cancel()
+	if err = conn.Write(a.hello); err == nil {
+		err = conn.Read(ctx, &welcome)
+	}
+	switch {
+	case err != nil:
+		return welcome, err
+	case welcome.Retry:
+		return welcome, errors.New(welcome.Refusal)
+	case welcome.Refusal != "":
+		return welcome, refusal{errors.New("the server refused this probe: " + welcome.Refusal)}
+	case welcome.Epoch < a.epoch:
+		return welcome, errors.New("this server has since been replaced as the leader")
+	}
+	a.epoch = welcome.Epoch
+	return welcome, nil
+}
+
+// serve carries out tasks until the connection ends. When ctx ends it says goodbye first.
+func (a *agent) serve(ctx context.Context, conn *protocol.Conn) error {
+	defer conn.Close()
+	defer context.AfterFunc(ctx, conn.Leave)()
+	for {
+		var task protocol.Task
+		if err := conn.Read(context.WithoutCancel(ctx), &task); err != nil {
+			return err
+		}
+		go func() {
+			result := a.meter.Do(ctx, task)
+			if task.Sample {
+				result.Sample = new(a.sample())
+			}
+			_ = conn.Write(result) // A failure shows in the next read.
+		}()
+	}
+}

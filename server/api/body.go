@@ -1,0 +1,47 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+)
+
+const maxBodyBytes = 256 << 20
+
+// body is a request's JSON, read by decode in one pass. The library's own checking would parse it twice.
+type body[T any] struct{ reader io.Reader }
+
+// Resolve is called by the library with the request.
+func (b *body[T]) Resolve(ctx huma.Context) []error {
+	b.reader = http.MaxBytesReader(nil, io.NopCloser(ctx.BodyReader()), maxBodyBytes)
+	return nil
+}
+
+// decode takes an empty body for an empty object.
+func (b *body[T]) decode() (value T, raw []byte, err error) {
+	if raw, err = io.ReadAll(b.reader); err != nil {
+		return value, nil, bodyProblem(err)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.DisallowUnknownFields()
+	if err = decoder.Decode(&value); errors.Is(err, io.EOF) {
+		return value, raw, nil
+	}
+	if _, trailing := decoder.Token(); err == nil && !errors.Is(trailing, io.EOF) {
+		err = fmt.Errorf("there is more text after the JSON value, at byte %d", decoder.InputOffset())
+	}
+	return value, raw, bodyProblem(err)
+}
+
+// withBody describes the JSON that an operation takes.
+func withBody[T any](r *routes, operation huma.Operation) huma.Operation {
+	schema := r.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
+	operation.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
+	return operation
+}

@@ -1,0 +1,76 @@
+package api
+
+import (
+	"context"
+	"crypto/sha256"
+	"net/http"
+	"strings"
+
+	"github.com/huddle-sched/huddle/client"
+	"github.com/huddle-sched/huddle/placement/traffic"
+	"github.com/huddle-sched/huddle/server/placer"
+	"github.com/huddle-sched/huddle/server/state"
+)
+
+type placeInput struct {
+	body[client.PlacementRequest]
+	IdempotencyKey string `header:"Idempotency-Key" doc:"A repeat with the same key and body gets the first reservation, for as long as that lives."`
+}
+
+type identified struct {
+	ID string `path:"id"`
+}
+
+type renewInput struct {
+	body[client.Renewal]
+	ID string `path:"id"`
+}
+
+func (r *routes) addPlacements() {
+	route(r, withBody[client.PlacementRequest](r, operation(http.MethodPost, "/v1/placements", "place", "Place a job, and reserve its resources if asked")), r.place)
+	route(r, operation(http.MethodGet, "/v1/placements", "list-reservations", "List the reservations"),
+		func(_ context.Context, in *page) (client.PlacementList, error) {
+			return r.State.Reservations(in.Cursor, in.Limit), nil
+		})
+	route(r, operation(http.MethodGet, "/v1/placements/{id}", "get-reservation", "Get a reservation"),
+		func(_ context.Context, in *identified) (client.Placement, error) { return r.State.Reservation(in.ID) })
+	silentRoute(r, operation(http.MethodDelete, "/v1/placements/{id}", "release-reservation", "Release a reservation"),
+		func(_ context.Context, in *identified) error { return r.State.Release(in.ID) })
+	route(r, withBody[client.Renewal](r, operation(http.MethodPost, "/v1/placements/{id}/renew", "renew-reservation", "Renew a reservation")), r.renew)
+	route(r, operation(http.MethodGet, "/v1/patterns", "list-patterns", "List the traffic patterns"),
+		func(context.Context, *struct{}) (list client.PatternList, _ error) {
+			for _, pattern := range traffic.Patterns() {
+				list.Patterns = append(list.Patterns, client.Pattern{Name: pattern.Name, Example: pattern.Example, Summary: pattern.Summary})
+			}
+			return list, nil
+		})
+}
+
+func (r *routes) place(ctx context.Context, in *placeInput) (client.Placement, error) {
+	request, raw, err := in.decode()
+	if err != nil {
+		return client.Placement{}, err
+	}
+	job, err := placer.Parse(request, nil)
+	if err != nil {
+		return client.Placement{}, err
+	}
+	var repeat state.Idempotency
+	if key := strings.Trim(in.IdempotencyKey, `"`); key != "" {
+		keyHash, requestHash := sha256.Sum256([]byte(key)), sha256.Sum256(raw)
+		repeat = state.Idempotency{Key: keyHash[:], Request: requestHash[:]}
+	}
+	return r.State.Place(ctx, job, repeat)
+}
+
+func (r *routes) renew(ctx context.Context, in *renewInput) (client.Placement, error) {
+	renewal, _, err := in.decode()
+	if err != nil {
+		return client.Placement{}, err
+	}
+	term, err := placer.ParseReserve(renewal.Reserve)
+	if err != nil {
+		return client.Placement{}, err
+	}
+	return r.State.Renew(ctx, in.ID, term)
+}

@@ -1,0 +1,81 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/huddle-sched/huddle/client"
+)
+
+// newProblem gives the library's own errors, such as a bad query, the same form as ours.
+func newProblem(status int, message string, causes ...error) huma.StatusError {
+	for _, cause := range causes {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
+			_, field, _ := strings.Cut(detail.Location, ".")
+			return client.Invalid(field, errors.New(detail.Message))
+		}
+	}
+	return client.NewProblem(status, "%s", message)
+}
+
+func writeProblem(w http.ResponseWriter, problem *client.Problem) {
+	w.Header().Set("Content-Type", problem.ContentType(""))
+	w.WriteHeader(problem.Status)
+	_ = json.NewEncoder(w).Encode(problem)
+}
+
+// explain passes on a problem, and logs any other error, whose text is not for callers.
+func (r *routes) explain(ctx context.Context, err error) error {
+	if _, isProblem := errors.AsType[*client.Problem](err); err == nil || isProblem {
+		return err
+	}
+	if ctx.Err() != nil {
+		return client.NewProblem(http.StatusServiceUnavailable, "the request was cut short")
+	}
+	r.Log.Error("a request failed", "cause", err)
+	return client.NewProblem(http.StatusInternalServerError, "the server failed; its log has the cause")
+}
+
+// bodyProblem names the field or the place at which a body could not be read.
+func bodyProblem(err error) error {
+	if err == nil {
+		return nil
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return client.NewProblem(http.StatusRequestEntityTooLarge, "a request has at most %d MiB", tooLarge.Limit>>20)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+		return client.Invalid(mismatch.Field, fmt.Errorf("must be %s, not this %s", inPlainWords(mismatch.Type), mismatch.Value))
+	} else if ok {
+		return client.NewProblem(http.StatusBadRequest, "the body must be a JSON object, not this %s", mismatch.Value)
+	}
+	if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
+		return client.Invalid(strings.Trim(field, `"`), errors.New("there is no such field"))
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return client.NewProblem(http.StatusBadRequest, "the body is not JSON: %v, at byte %d", err, syntax.Offset)
+	}
+	return client.NewProblem(http.StatusBadRequest, "the body is not whole JSON: %v", err)
+}
+
+func inPlainWords(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	default:
+		return "a whole number in range"
+	}
+}

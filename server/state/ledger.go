@@ -1,0 +1,139 @@
+package state
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/huddle-sched/huddle/cluster"
+	"github.com/huddle-sched/huddle/placement"
+	"github.com/huddle-sched/huddle/server/store"
+)
+
+// ledger holds the reservations and their sums.
+//
+// Memory always holds at least what the database might: resources are taken
+// before their row is written, and are freed only after it is deleted or has
+// expired. So no commit of unknown outcome can lead to a CPU being given twice.
+type ledger struct {
+	reservations map[string]*reservation
+	// byKey finds a reservation by its idempotency key.
+	byKey map[string]*reservation
+	taken map[string]placement.Resources
+	// shares are in millionths, so that releasing undoes reserving exactly.
+	shares map[string][2]int64
+}
+
+const shareScale = 1e6
+
+type reservation struct {
+	store.Reservation
+	phase phase
+}
+
+type phase int
+
+const (
+	// saving: its row is on the way.
+	saving phase = iota
+	held
+	// void: its caller was told of a failure, so any row of it must go.
+	void
+	// voiding: that row's deletion is on the way.
+	voiding
+)
+
+func (s *State) loadReservations(ctx context.Context) error {
+	s.ledger = ledger{reservations: map[string]*reservation{}, byKey: map[string]*reservation{},
+		taken: map[string]placement.Resources{}, shares: map[string][2]int64{}}
+	rows, err := s.config.Store.Reservations(ctx)
+	for _, row := range rows {
+		// From here on the monotonic clock counts, which no change of the date disturbs.
+		row.ExpiresAt = time.Now().Add(time.Until(row.ExpiresAt))
+		s.hold(&reservation{Reservation: row, phase: held})
+	}
+	s.expireReservations(time.Now())
+	return err
+}
+
+func (l *ledger) hold(r *reservation) {
+	l.reservations[r.Placement.ID] = r
+	if r.IdempotencyKey != nil {
+		l.byKey[string(r.IdempotencyKey)] = r
+	}
+	l.add(r, 1)
+}
+
+func (l *ledger) free(r *reservation) {
+	if l.reservations[r.Placement.ID] != r {
+		return
+	}
+	delete(l.reservations, r.Placement.ID)
+	if l.byKey[string(r.IdempotencyKey)] == r {
+		delete(l.byKey, string(r.IdempotencyKey))
+	}
+	l.add(r, -1)
+}
+
+func (l *ledger) add(r *reservation, sign int) {
+	each := r.Placement.PerRank
+	for _, host := range r.Placement.Hosts {
+		taken := l.taken[host]
+		taken.CPUs += sign * each.CPUs
+		taken.Memory += cluster.Bytes(sign) * each.Memory
+		taken.GPUs += sign * each.GPUs
+		if l.taken[host] = taken; taken.CPUs == 0 {
+			delete(l.taken, host)
+		}
+	}
+	for _, load := range r.Loads {
+		share := l.shares[load.Link]
+		share[0] += int64(sign) * int64(load.Up*shareScale)
+		share[1] += int64(sign) * int64(load.Down*shareScale)
+		if l.shares[load.Link] = share; share == [2]int64{} {
+			delete(l.shares, load.Link)
+		}
+	}
+}
+
+func (l *ledger) heldLoads() []placement.LinkLoad {
+	loads := make([]placement.LinkLoad, 0, len(l.shares))
+	for link, share := range l.shares {
+		loads = append(loads, placement.LinkLoad{Link: link, Up: float64(share[0]) / shareScale, Down: float64(share[1]) / shareScale})
+	}
+	return loads
+}
+
+// expireReservations frees what has run out, and clears away void rows. It reports whether it freed anything.
+func (s *State) expireReservations(now time.Time) (freed bool) {
+	for id, r := range s.reservations {
+		switch {
+		case r.phase == held && now.After(r.ExpiresAt):
+			s.committer.submit(store.DeleteReservation(id))
+			s.free(r)
+			freed = true
+		case r.phase == void:
+			r.phase = voiding
+			deleted := s.committer.submit(store.DeleteReservation(id))
+			go func() {
+				err := deleted()
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				if r.phase = void; err == nil {
+					s.free(r)
+				}
+			}()
+		}
+	}
+	return freed
+}
+
+// liveIDs lists the reservations that callers know of, in order.
+func (l *ledger) liveIDs() []string {
+	ids := slices.SortedFunc(maps.Keys(l.reservations), strings.Compare)
+	return slices.DeleteFunc(ids, func(id string) bool { return !l.reservations[id].isLive() })
+}
+
+func (r *reservation) isLive() bool { return r.phase == held && time.Now().Before(r.ExpiresAt) }

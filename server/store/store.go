@@ -1,0 +1,101 @@
+// Package store holds all of Huddle's SQL.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+
+	"github.com/huddle-sched/huddle/migrations"
+)
+
+// idleInTransaction stops a paused leader from holding the lease row against its successor.
+const idleInTransaction = "3s"
+
+// Store is the database.
+type Store struct {
+	pool *pgxpool.Pool
+}
+
+// Open prepares to use the database at url. It does not connect yet.
+func Open(url string) (*Store, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The library's message may quote the password.
+		return nil, errors.New("--database-url is not a PostgreSQL URL such as postgres://user:password@host/database")
+	}
+	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = idleInTransaction
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	return &Store{pool: pool}, err
+}
+
+// Close ends the connections.
+func (s *Store) Close() { s.pool.Close() }
+
+// Ping reports whether the database answers.
+func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
+
+// Migrate brings the schema up to date, and refuses one from a later Huddle.
+func (s *Store) Migrate(ctx context.Context) error {
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(s.pool), migrations.Files, goose.WithSessionLocker(locker))
+	if err != nil {
+		return err
+	}
+	defer provider.Close()
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("migrating the database: %w", err)
+	}
+	stored, known, err := provider.GetVersions(ctx)
+	if err == nil && stored > known {
+		return fmt.Errorf("the database has schema %d, and this huddle knows only up to %d: run a newer huddle", stored, known)
+	}
+	return err
+}
+
+// Write is one statement of a commit.
+type Write struct {
+	sql       string
+	arguments []any
+}
+
+func write(sql string, arguments ...any) Write { return Write{sql, arguments} }
+
+// Commit makes the writes durable, all or none, provided that epoch still leads.
+func (s *Store) Commit(ctx context.Context, epoch int64, writes ...Write) error {
+	var batch pgx.Batch
+	batch.Queue(`SELECT epoch FROM lease FOR SHARE`).QueryRow(func(row pgx.Row) error {
+		var current int64
+		if err := row.Scan(&current); err != nil || current == epoch {
+			return err
+		}
+		return ErrDeposed
+	})
+	for _, w := range writes {
+		batch.Queue(w.sql, w.arguments...)
+	}
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return tx.SendBatch(ctx, &batch).Close() })
+}
+
+// list runs a query whose columns are the fields of Row, in order.
+func list[Row any](ctx context.Context, s *Store, sql string, arguments ...any) ([]Row, error) {
+	rows, _ := s.pool.Query(ctx, sql, arguments...)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Row])
+}
+
+// IsRefusal reports whether the database answered with an error that waiting will not cure, such as a wrong password.
+func IsRefusal(err error) bool {
+	const startingUp = "57P03"
+	answer, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && answer.Code != startingUp
+}
