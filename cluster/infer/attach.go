@@ -19,7 +19,7 @@ const (
 func (p *pass) attach(hosts []*vertex, scope *vertex) {
 	racks := filter(scope.racks(), func(rack *vertex) bool { return len(p.senders(rack)) > 1 })
 	hosts = filter(hosts, p.canTest)
-	for try := 0; try < attachTries && len(racks) > 0; try++ {
+	for try := 0; try < attachTries && len(racks) > 0 && len(hosts) > 0; try++ {
 		rates := make(map[*vertex][]cluster.Mbps, len(hosts))
 		for _, rack := range racks {
 			for host, rate := range p.ratesUnderJam(hosts, rack, scope) {

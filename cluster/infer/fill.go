@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -13,8 +14,8 @@ const (
 	stillRising = 1.15
 	// agreement is how close the two best readings must be to count as the link's rate.
 	agreement = 0.96
-	// spareReadings are spent on readings that disagree.
-	spareReadings = 4
+	// mostReadings are taken of a level whose readings disagree.
+	mostReadings = 7
 	// nearlyAll of a ceiling means that the ceiling, not the link, set the rate.
 	nearlyAll = 0.88
 )
@@ -29,29 +30,40 @@ type plateau struct {
 }
 
 // climb doubles the streams from the senders to the receivers until the rate levels off.
-// Noise only slows a test, so the best reading stands, once another agrees with it.
 func (p *pass) climb(from, to []*vertex, streams int, expected cluster.Mbps) (top plateau) {
 	limit := max(maxStreams, len(from)*p.streams)
-	var rates []cluster.Mbps
-	for spare := spareReadings; spare >= 0; {
-		reading := p.send(max(expected, top.rate), p.spread(from, to, streams))[0]
-		rates, expected = append(rates, reading.Rate), 0
+	var level []cluster.Mbps
+	for len(level) < mostReadings {
+		reading := p.send(cmp.Or(top.rate, expected), p.spread(from, to, streams))[0]
 		if reading.Rate > stillRising*top.rate && streams < limit {
-			top = plateau{rate: reading.Rate, streams: streams}
+			top, level = plateau{rate: reading.Rate, streams: streams}, []cluster.Mbps{reading.Rate}
 			streams = min(2*streams, limit)
 			continue
 		}
-		slices.Sort(rates)
-		if top.rate = rates[len(rates)-1]; top.rate == 0 {
-			break
+		if top.rate = max(top.rate, reading.Rate); top.rate == 0 {
+			return top
 		}
-		if len(rates) > 1 && rates[len(rates)-2] >= agreement*top.rate {
-			top.firm = !reading.Starved
-			break
+		level = append(level, reading.Rate)
+		if rate, agreed := consensus(level); agreed {
+			return plateau{rate: rate, streams: cmp.Or(top.streams, streams), firm: !reading.Starved}
 		}
-		spare--
 	}
-	return top
+	// Most of the noise is downwards.
+	slices.Sort(level)
+	return plateau{rate: cmp.Or(level[len(level)-2], top.rate), streams: cmp.Or(top.streams, streams)}
+}
+
+// consensus returns the best reading if another agrees with it. A stall reads low, and
+// senders that fell out of step read high, so three that agree overrule a lone better one.
+func consensus(readings []cluster.Mbps) (cluster.Mbps, bool) {
+	sorted := slices.Sorted(slices.Values(readings))
+	slices.Reverse(sorted)
+	for overruled := range sorted {
+		if last := 1 + 2*overruled; last < len(sorted) && sorted[last] > agreement*sorted[overruled] {
+			return sorted[overruled], true
+		}
+	}
+	return 0, false
 }
 
 // calibrate finds whether one stream fills the path between two hosts. Clouds cap single flows.

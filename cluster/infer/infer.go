@@ -48,6 +48,8 @@ type Flow struct {
 // Reading is the outcome of a Flow. A zero Rate is no evidence.
 type Reading struct {
 	Rate cluster.Mbps
+	// The rate holds from Opened to Closed, on a clock that all the flows of a round share.
+	Opened, Closed time.Duration
 	// Starved says that a host, not the network, held the flow back.
 	Starved bool
 	// OverBudget says that the flow was not sent, to save bytes.

@@ -28,6 +28,8 @@ const (
 const (
 	// maxFailures is how many flows may fail on a node before the pass leaves it alone.
 	maxFailures = 4
+	// slack is how far out of step the senders may be at no cost, since each runs on a little.
+	slack = 0.06
 	// headroom is how much more than a link's believed capacity a test offers, so that a rise shows.
 	headroom = 1.5
 )
@@ -176,24 +178,39 @@ func (p *pass) send(expected cluster.Mbps, bundles ...[]Flow) []Reading {
 	}
 	round := Round{Flows: flows, Duration: p.duration(flows, expected), Routine: p.routine}
 	readings := p.Prober.Send(p.ctx, round)
+	for i, flow := range flows {
+		readings[i].Starved = readings[i].Starved && p.hasBusyCPU(flow.Ends)
+		p.overBudget = p.overBudget || readings[i].OverBudget
+		p.noteOutcome(flow.Ends, readings[i].Rate > 0)
+	}
 	for i, bundle := range bundles {
-		failed := false
-		for j, flow := range bundle {
-			sums[i].Rate += readings[j].Rate
-			sums[i].Starved = sums[i].Starved || (readings[j].Starved && p.hasBusyCPU(flow.Ends))
-			p.overBudget = p.overBudget || readings[j].OverBudget
-			failed = failed || readings[j].Rate == 0
-			p.tally(flow.Ends, readings[j].Rate > 0)
-		}
-		if readings = readings[len(bundle):]; failed {
-			sums[i].Rate = 0
-		}
+		sums[i], readings = together(readings[:len(bundle)]), readings[len(bundle):]
 	}
 	return sums
 }
 
-// tally benches a node whose flows keep failing.
-func (p *pass) tally(ends cluster.Ends, succeeded bool) {
+// together adds up flows that should have run at the same time. Senders that fell
+// out of step had more of a link each, so then their bytes count over the whole span.
+func together(readings []Reading) (sum Reading) {
+	for i, reading := range readings {
+		if reading.Rate == 0 {
+			return Reading{}
+		}
+		if i == 0 {
+			sum.Opened, sum.Closed = reading.Opened, reading.Closed
+		}
+		sum.Opened, sum.Closed = min(sum.Opened, reading.Opened), max(sum.Closed, reading.Closed)
+		sum.Starved = sum.Starved || reading.Starved
+	}
+	for _, reading := range readings {
+		share := (1 + slack) * float64(reading.Closed-reading.Opened) / float64(sum.Closed-sum.Opened)
+		sum.Rate += reading.Rate * cluster.Mbps(min(1, share))
+	}
+	return sum
+}
+
+// noteOutcome benches a node whose flows keep failing.
+func (p *pass) noteOutcome(ends cluster.Ends, succeeded bool) {
 	for _, end := range []string{ends.From, ends.To} {
 		if p.failures[end]++; succeeded {
 			p.failures[end] = 0

@@ -61,13 +61,15 @@ func (p *pass) rateHosts(hosts []*vertex) {
 				if rate, seen := slowest[host]; !seen || reading.Rate < rate {
 					slowest[host] = reading.Rate
 				}
+				host.link.Bandwidth = max(host.link.Bandwidth, reading.Rate)
 			}
 		}
 	}
 	slices.SortStableFunc(hosts, func(a, b *vertex) int { return cmp.Compare(slowest[b], slowest[a]) })
 	var confirmed cluster.Mbps
 	for _, host := range hosts {
-		if confirmed > 0 && slowest[host] >= agreement*confirmed {
+		// A host that has ever done better was only held back by its neighbours.
+		if slowest[host] >= agreement*confirmed && host.link.Bandwidth < stillRising*confirmed {
 			host.link = p.measured(host, slowest[host])
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/huddle-sched/huddle/cluster"
+	"github.com/huddle-sched/huddle/cluster/infer/latency"
 )
 
 const (
@@ -17,24 +18,28 @@ const (
 
 // refine finds the shared uplinks among a switch's children, level by level, and measures every link that it touches.
 func (p *pass) refine(scope *vertex) {
-	unrated := filter(scope.children, isHost)
 	for level := range maxLevels {
+		loose := filter(scope.children, isHost)
+		p.attach(loose, scope)
 		found := p.findGroups(scope)
-		for _, sw := range found {
-			unrated = append(unrated, filter(sw.hosts(), func(host *vertex) bool { return level > 0 && host.parent == sw })...)
-		}
+		moved := filter(loose, func(host *vertex) bool { return host.parent != scope })
 		p.step("measuring links")
-		p.rateHosts(unrated)
-		unrated = nil
-		if len(found) == 0 {
+		if level == 0 {
+			p.rateHosts(loose)
+		} else {
+			p.rateHosts(moved)
+		}
+		if len(found)+len(moved) == 0 {
 			return
 		}
-		for _, sw := range found {
-			p.rateSwitches(filter(sw.children, isSwitch))
-		}
+		inner := filter(childrenOf(found), isSwitch)
+		p.rateSwitches(inner)
 		p.rateSwitches(filter(scope.children, isSwitch))
+		if p.model.Shape != latency.Tree {
+			found = uniquely(append(inner, found...))
+		}
 		for _, sw := range found {
-			// A link that carries all that its hosts can offer was no bottleneck, only noise.
+			// A link that carries all that its children can offer was no bottleneck, only noise.
 			if sw.link.Bandwidth >= nearlyAll*capacity(sw.children...) {
 				sw.dissolve()
 			}
@@ -47,7 +52,8 @@ func (p *pass) refine(scope *vertex) {
 func (p *pass) findGroups(scope *vertex) (found []*vertex) {
 	pending := filter(scope.children, p.canTest)
 	// A group takes two, and telling its uplink from a slow neighbour takes two more.
-	if len(pending) < 4 && !(slices.ContainsFunc(pending, isSwitch) && len(filter(pending, isHost)) > 1) {
+	hostsBesideASwitch := slices.ContainsFunc(pending, isSwitch) && len(filter(pending, isHost)) > 1
+	if len(pending) < 4 && !hostsBesideASwitch {
 		return nil
 	}
 	for len(pending) > 1 {
@@ -59,11 +65,14 @@ func (p *pass) findGroups(scope *vertex) (found []*vertex) {
 			}
 		}
 		alone := slices.Concat(filter(groups, func(group []*vertex) bool { return len(group) == 1 })...)
-		if len(alone) == len(pending) {
+		if groups = filter(groups, func(group []*vertex) bool { return len(group) > 1 }); len(groups) == 0 {
 			break
 		}
-		for _, group := range groups {
-			if rate := p.sharedUplink(group, p.outsiders(scope, group, groups)); rate > 0 {
+		playing := numbering(pending)
+		bystanders := filter(scope.children, func(child *vertex) bool { _, plays := playing[child]; return !plays && p.canTest(child) })
+		for i, group := range groups {
+			others := interleave(slices.Concat(groups[:i], groups[i+1:]))
+			if rate := p.sharedUplink(group, slices.Concat(others, bystanders, alone)); rate > 0 {
 				sw := &vertex{link: cluster.Link{Bandwidth: rate}}
 				scope.adopt(sw)
 				sw.adopt(group...)
@@ -74,31 +83,6 @@ func (p *pass) findGroups(scope *vertex) (found []*vertex) {
 		pending = filter(alone, func(unit *vertex) bool { return unit.parent == scope })
 	}
 	return found
-}
-
-// outsiders lists what a group can be tested against, spread over the other groups, lone units last.
-func (p *pass) outsiders(scope *vertex, group []*vertex, groups [][]*vertex) []*vertex {
-	listed := numbering(group)
-	others := interleave(filter(groups, func(other []*vertex) bool { return len(other) > 1 && other[0] != group[0] }))
-	for _, unit := range others {
-		listed[unit] = 0
-	}
-	for _, child := range scope.children {
-		for _, unit := range child.openedIfNew() {
-			if _, seen := listed[unit]; !seen && p.canTest(unit) {
-				others = append(others, unit)
-			}
-		}
-	}
-	return others
-}
-
-// openedIfNew returns the members of a switch that is found but not yet measured, or else v.
-func (v *vertex) openedIfNew() []*vertex {
-	if !v.isHost && v.link.Origin == "" {
-		return v.children
-	}
-	return []*vertex{v}
 }
 
 // sharedUplink returns the rate of the link that the group shares to the outside, or zero.

@@ -8,12 +8,15 @@ import (
 
 const (
 	// minRounds makes it unlikely that chance left every uplink unloaded.
-	minRounds = 5
+	minRounds = 6
 	maxRounds = 60
 	// patience is how many rounds may pass with no new grouping.
 	patience = 10
 	// lookAhead bounds the search for an informative opponent.
 	lookAhead = 64
+	// A small group has few bouts, and one stalled round could hold them all, so its units need more than a round's.
+	smallGroup    = 3
+	boutsPerRound = 2
 	// firmSupport is the net vote that ties a unit to its group: two fast flows, or nearly.
 	firmSupport = 1.5
 )
@@ -99,12 +102,10 @@ func (s *standings) wants(a, b int) bool {
 	if s.group[a] == s.group[b] {
 		return s.support[a] < firmSupport
 	}
-	// A unit that is still alone gets a second chance: its first may have met a stall.
-	chances := 1
-	if s.size[s.group[a]] == 1 {
-		chances = 2
+	if s.size[s.group[a]] <= smallGroup {
+		return s.met[[2]int{a, s.group[b]}] <= boutsPerRound
 	}
-	return s.met[[2]int{a, s.group[b]}] < chances
+	return s.met[[2]int{a, s.group[b]}] == 0
 }
 
 // draw gives every unit a receiver, informative ones first. The rest are there to load the uplinks.

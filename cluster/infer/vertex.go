@@ -79,6 +79,13 @@ func (v *vertex) clone(hosts map[string]*vertex) *vertex {
 	return twin
 }
 
+func childrenOf(switches []*vertex) (children []*vertex) {
+	for _, sw := range switches {
+		children = append(children, sw.children...)
+	}
+	return children
+}
+
 func isHost(v *vertex) bool   { return v.isHost }
 func isSwitch(v *vertex) bool { return !v.isHost }
 

@@ -46,6 +46,8 @@ const NoAnswer cluster.Microseconds = -1
 // Result answers the Task with the same ID.
 type Result struct {
 	ID uint64 `json:"id"`
+	// Received is when the task came, on the probe's own monotonic clock.
+	Received time.Duration `json:"received_ns"`
 	// Latencies are one way: half the shortest round trip.
 	Latencies []cluster.Microseconds `json:"latencies_us,omitempty"`
 	Flows     []FlowResult           `json:"flows,omitempty"`
@@ -57,6 +59,9 @@ type Result struct {
 type FlowResult struct {
 	Rate cluster.Mbps  `json:"rate_mbps"`
 	Sent cluster.Bytes `json:"sent"`
+	// The rate holds from Opened to Closed, on the same clock as Received.
+	Opened time.Duration `json:"opened_ns"`
+	Closed time.Duration `json:"closed_ns"`
 	// Starved says that the sender or the receiver, not the network, held the flow back.
 	Starved bool `json:"starved,omitempty"`
 }

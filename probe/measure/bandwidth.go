@@ -117,7 +117,7 @@ func (s streams) flood(duration time.Duration, maxBytes int64) protocol.FlowResu
 	}
 	writers.Wait()
 
-	result := protocol.FlowResult{Sent: cluster.Bytes(s.progress().sent)}
+	result := protocol.FlowResult{Sent: cluster.Bytes(s.progress().sent), Opened: opened.Sub(started), Closed: opened.Sub(started) + window}
 	if failure == nil {
 		result.Rate = cluster.Mbps(float64(max(after.delivered-before.delivered, 1)) * 8 / 1e6 / window.Seconds())
 		result.Starved = (after.waiting-before.waiting).Seconds() < starvedBelow*window.Seconds()*float64(len(s))

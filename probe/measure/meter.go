@@ -16,6 +16,9 @@ const (
 	wireOverhead = 1.1
 )
 
+// started is the zero of the clock that results are dated by.
+var started = time.Now()
+
 // Meter carries out the measuring tasks of one node.
 type Meter struct {
 	Host      *Host
@@ -72,7 +75,7 @@ func (m *Meter) Sample(earlier Counters) (protocol.Sample, Counters) {
 
 // Do carries out the measuring that a task asks for.
 func (m *Meter) Do(ctx context.Context, task protocol.Task) protocol.Result {
-	result := protocol.Result{ID: task.ID}
+	result := protocol.Result{ID: task.ID, Received: time.Since(started)}
 	switch {
 	case task.Ping != nil:
 		result.Latencies = m.Tester.Ping(ctx, task.Ping)

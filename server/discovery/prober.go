@@ -43,6 +43,7 @@ type Prober struct {
 	Budget *Budget
 
 	dropped atomic.Int64
+	clocks  clocks
 }
 
 // Now returns the time.
@@ -76,11 +77,19 @@ func (p *Prober) deal(pairs []cluster.Ends) map[string]*errand {
 	return errands
 }
 
-// ask returns an empty result if the agent fails to answer.
-func ask(ctx context.Context, agent Agent, task protocol.Task, length time.Duration) protocol.Result {
+// ask returns an empty result if the agent fails to answer. Flows come back dated on the prober's clock.
+func (p *Prober) ask(ctx context.Context, agent Agent, task protocol.Task, length time.Duration) protocol.Result {
 	ctx, cancel := context.WithTimeout(ctx, length+taskPatience)
 	defer cancel()
-	result, _ := agent.Call(ctx, task)
+	sentAt := time.Now()
+	result, err := agent.Call(ctx, task)
+	if err == nil {
+		offset := p.clocks.offset(agent.Peer.ID, sentAt, result.Received)
+		for i := range result.Flows {
+			result.Flows[i].Opened += offset
+			result.Flows[i].Closed += offset
+		}
+	}
 	return result
 }
 
@@ -104,7 +113,7 @@ func (p *Prober) Ping(ctx context.Context, pairs []cluster.Ends) []cluster.Micro
 			for _, receiver := range e.receivers {
 				task.Ping = append(task.Ping, receiver.Peer)
 			}
-			answers := ask(ctx, e.sender, task, time.Duration(len(e.items))*pingPatience).Latencies
+			answers := p.ask(ctx, e.sender, task, time.Duration(len(e.items))*pingPatience).Latencies
 			for i, answer := range answers[:min(len(answers), len(e.items))] {
 				if answer != protocol.NoAnswer && p.believes(float64(answer)) {
 					latencies[e.items[i]] = answer
@@ -150,10 +159,10 @@ func (p *Prober) sendFrom(ctx context.Context, name string, e *errand, round inf
 		return
 	}
 	// A flow with no result stays charged in full.
-	results := ask(ctx, e.sender, protocol.Task{Send: &send}, delay+round.Duration).Flows
+	results := p.ask(ctx, e.sender, protocol.Task{Send: &send}, delay+round.Duration).Flows
 	for i, result := range results[:min(len(results), len(grants))] {
-		if p.Budget.settle(grants[i], max(0, result.Sent)); p.believes(float64(result.Rate)) {
-			readings[granted[i]] = infer.Reading{Rate: result.Rate, Starved: result.Starved}
+		if p.Budget.settle(grants[i], max(0, result.Sent)); p.believes(float64(result.Rate)) && result.Closed > result.Opened {
+			readings[granted[i]] = infer.Reading{Rate: result.Rate, Opened: result.Opened, Closed: result.Closed, Starved: result.Starved}
 		}
 	}
 }
@@ -173,7 +182,7 @@ func (p *Prober) Observe(ctx context.Context, nodes []string) []infer.Activity {
 		activities[i].CPU = 1
 		if agent, present := p.Find(name); present {
 			observers.Go(func() {
-				if seen := ask(ctx, agent, protocol.Task{Observe: true}, 0).Activity; seen != nil && p.believes(float64(seen.Traffic)) {
+				if seen := p.ask(ctx, agent, protocol.Task{Observe: true}, 0).Activity; seen != nil && p.believes(float64(seen.Traffic)) {
 					activities[i] = infer.Activity{Traffic: seen.Traffic, CPU: seen.CPU}
 				}
 			})
