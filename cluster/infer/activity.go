@@ -1,6 +1,11 @@
 package infer
 
-import "github.com/huddle-sched/huddle/cluster"
+import (
+	"slices"
+	"time"
+
+	"github.com/huddle-sched/huddle/cluster"
+)
 
 const (
 	// busyShare of a link, taken by other traffic, spoils a test of it.
@@ -8,6 +13,8 @@ const (
 	// idleTraffic is the chatter of any idle host.
 	idleTraffic cluster.Mbps = 2
 	busyCPU                  = 0.8
+	// observationLife is how long a look at a processor stands.
+	observationLife = 2 * time.Second
 )
 
 // observe notes what the nodes are doing, so that their own work is not taken for a slow link.
@@ -17,6 +24,20 @@ func (p *pass) observe(nodes []string) {
 	}
 	for i, activity := range p.Prober.Observe(p.ctx, nodes) {
 		p.activity[nodes[i]] = activity
+	}
+	p.observedAt = p.Prober.Now()
+}
+
+// observeStarved looks again at the ends of starved flows, whose processors may have become busy since.
+func (p *pass) observeStarved(flows []Flow, readings []Reading) {
+	var ends []string
+	for i, flow := range flows {
+		if readings[i].Starved && !p.hasBusyCPU(flow.Ends) {
+			ends = append(ends, flow.From, flow.To)
+		}
+	}
+	if len(ends) > 0 && p.Prober.Now().Sub(p.observedAt) > observationLife {
+		p.observe(slices.Compact(slices.Sorted(slices.Values(ends))))
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/huddle-sched/huddle/cluster"
-	"github.com/huddle-sched/huddle/cluster/infer/latency"
 )
 
 // regrowth is how much a cluster may grow before all of it is measured again:
@@ -85,7 +84,7 @@ func (p *pass) rateTree() {
 
 // plantLatencyTree starts the tree from the steps in latency, if there are any.
 func (p *pass) plantLatencyTree() {
-	if p.model.Shape != latency.Tree {
+	if !p.hasSteps {
 		p.park(p.Nodes)
 		return
 	}
@@ -179,7 +178,7 @@ func (p *pass) fitIn(names []string) bool {
 
 // scopeByLatency returns the lowest switch that holds every placed node that is as near to this one as any.
 func (p *pass) scopeByLatency(name string, unplaced map[string]int) (scope *vertex) {
-	if p.model.Shape != latency.Tree {
+	if !p.hasSteps {
 		return p.root
 	}
 	for i, other := range p.Nodes {

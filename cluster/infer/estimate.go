@@ -10,7 +10,7 @@ import (
 // FromLatency returns the network that a latency model describes. The model knows
 // nothing else, so each node gets one CPU and every bandwidth is assumed.
 func FromLatency(names []string, model *latency.Model, samples []latency.Sample) cluster.Cluster {
-	p := &pass{Map: NewMap(), Options: Options{Nodes: names}, model: model}
+	p := &pass{Map: NewMap(), Options: Options{Nodes: names}, model: model, hasSteps: model.Shape == latency.Tree}
 	nodes := make([]cluster.Node, len(names))
 	for i, name := range names {
 		nodes[i] = cluster.Node{Name: name, CPUs: 1}

@@ -43,14 +43,16 @@ type pass struct {
 	changes []Change
 
 	// model numbers the nodes as Nodes lists them.
-	model   *latency.Model
-	number  map[string]int
-	asPairs bool
+	model  *latency.Model
+	number map[string]int
+	// asPairs says that no tree fits the latencies; hasSteps, that they show one.
+	asPairs, hasSteps bool
 
 	// usable nodes may take part in bandwidth tests.
-	usable   map[string]bool
-	failures map[string]int
-	activity map[string]Activity
+	usable     map[string]bool
+	failures   map[string]int
+	activity   map[string]Activity
+	observedAt time.Time
 	// streams is how many TCP streams fill a host's link; singleFlow is the rate of one, if that takes several.
 	streams    int
 	singleFlow cluster.Mbps
@@ -178,6 +180,7 @@ func (p *pass) send(expected cluster.Mbps, bundles ...[]Flow) []Reading {
 	}
 	round := Round{Flows: flows, Duration: p.duration(flows, expected), Routine: p.routine}
 	readings := p.Prober.Send(p.ctx, round)
+	p.observeStarved(flows, readings)
 	for i, flow := range flows {
 		readings[i].Starved = readings[i].Starved && p.hasBusyCPU(flow.Ends)
 		p.overBudget = p.overBudget || readings[i].OverBudget

@@ -19,6 +19,8 @@ const (
 	smallWave = 1000
 	// farApart is the latency below which distance matters less than shared uplinks, whatever the model says.
 	farApart cluster.Microseconds = 100
+	// smallestStep is the least latency of a switch that TCP can tell from the hosts' own quirks.
+	smallestStep cluster.Microseconds = 4
 	// brokenFanOut is how many more peers a node is tried against once one of its pairs fails.
 	brokenFanOut = 64
 )
@@ -159,6 +161,7 @@ func (p *pass) fitLatency() {
 		chosen := latency.Choose(p.model, append(broken, untested...), pairsPerNode, p.random.Uint64())
 		if len(chosen) == 0 || wave == maxWaves || p.ctx.Err() != nil {
 			p.asPairs = p.model.Shape == latency.Pairs && medianLatency(samples) > farApart
+			p.hasSteps = p.model.Shape == latency.Tree && slices.Max(p.model.Uplink[len(p.Nodes):]) >= smallestStep
 			p.traceBreaks(broke)
 			return
 		}

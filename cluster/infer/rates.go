@@ -44,6 +44,21 @@ func (p *pass) fight(duels []duel) []Reading {
 	return readings
 }
 
+// bestOf repeats the duels that fall short of the fastest, for as long as that helps any of them.
+func (p *pass) bestOf(duels []duel) []cluster.Mbps {
+	best, place := make([]cluster.Mbps, len(duels)), numbering(duels)
+	for improved := true; improved && len(duels) > 0; {
+		improved = false
+		for i, reading := range p.fight(duels) {
+			rate := &best[place[duels[i]]]
+			improved, *rate = improved || reading.Rate*agreement > *rate, max(*rate, reading.Rate)
+		}
+		enough := agreement * slices.Max(best)
+		duels = filter(duels, func(d duel) bool { return best[place[d]] < enough })
+	}
+	return best
+}
+
 func (d duel) expected() cluster.Mbps { return min(d.from.link.Bandwidth, d.to.link.Bandwidth) }
 
 // rateHosts measures the links of the hosts. Most are settled side by side,
@@ -56,12 +71,12 @@ func (p *pass) rateHosts(hosts []*vertex) {
 		p.calibrate(rounds[0][0].from, rounds[0][0].to)
 	}
 	for _, duels := range rounds {
-		for i, reading := range p.fight(duels) {
+		for i, rate := range p.bestOf(duels) {
 			for _, host := range []*vertex{duels[i].from, duels[i].to} {
-				if rate, seen := slowest[host]; !seen || reading.Rate < rate {
-					slowest[host] = reading.Rate
+				if least, seen := slowest[host]; !seen || rate < least {
+					slowest[host] = rate
 				}
-				host.link.Bandwidth = max(host.link.Bandwidth, reading.Rate)
+				host.link.Bandwidth = max(host.link.Bandwidth, rate)
 			}
 		}
 	}

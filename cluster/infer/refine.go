@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/huddle-sched/huddle/cluster"
-	"github.com/huddle-sched/huddle/cluster/infer/latency"
 )
 
 const (
@@ -35,7 +34,7 @@ func (p *pass) refine(scope *vertex) {
 		inner := filter(childrenOf(found), isSwitch)
 		p.rateSwitches(inner)
 		p.rateSwitches(filter(scope.children, isSwitch))
-		if p.model.Shape != latency.Tree {
+		if !p.hasSteps {
 			found = uniquely(append(inner, found...))
 		}
 		for _, sw := range found {
@@ -111,21 +110,23 @@ func (p *pass) sharedUplink(group, outside []*vertex) cluster.Mbps {
 func (p *pass) chokedRate(outward, control []Flow, offered cluster.Mbps) cluster.Mbps {
 	var out cluster.Mbps
 	var controls []cluster.Mbps
-	for {
-		rate := p.send(offered/cluster.Mbps(len(outward)), outward)[0].Rate
-		if out = max(out, rate); rate == 0 || out >= choked*offered {
+	for range mostReadings {
+		reading := p.send(offered/cluster.Mbps(len(outward)), outward)[0]
+		if out = max(out, reading.Rate); reading.Rate == 0 || out >= choked*offered {
 			return 0
 		}
 		slices.Sort(controls)
-		if len(controls) > 0 && out < plainlyChoked*controls[len(controls)-1] {
+		switch {
+		case reading.Starved:
+		case len(controls) > 0 && out < plainlyChoked*controls[len(controls)-1]:
 			return out
-		}
-		if len(controls) == 3 {
-			if out < choked*controls[1] {
-				return out
-			}
+		case len(controls) >= 3 && out < choked*controls[len(controls)/2]:
+			return out
+		case len(controls) >= 3 && !p.hasBusyCPU(outward[0].Ends):
 			return 0
+		default:
+			controls = append(controls, p.send(offered/cluster.Mbps(len(control)), control)[0].Rate)
 		}
-		controls = append(controls, p.send(offered/cluster.Mbps(len(control)), control)[0].Rate)
 	}
+	return 0
 }

@@ -51,7 +51,8 @@ func (p *pass) tournament(units []*vertex) (groups [][]*vertex, best map[*vertex
 			bundles[i] = p.between(units[next.a], units[next.b])
 		}
 		for i, reading := range p.send(top, bundles...) {
-			if drawn[i].rate = reading.Rate; reading.Rate > 0 {
+			// A slow flow says nothing of the network if a busy host held it back.
+			if drawn[i].rate = reading.Rate; reading.Rate > 0 && (!reading.Starved || reading.Rate > undecided*top) {
 				bouts, top = append(bouts, drawn[i]), max(top, reading.Rate)
 				for _, unit := range []*vertex{units[drawn[i].a], units[drawn[i].b]} {
 					best[unit] = max(best[unit], reading.Rate)

@@ -3,8 +3,11 @@ package measure
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"net"
+	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -19,6 +22,10 @@ const (
 	warmUpShare = 5
 	// A flow runs on for a tenth more, so that senders who started later never get the link to themselves.
 	overhangShare = 10
+	// marksPerTest is how often a flow's progress is read.
+	marksPerTest = 10
+	// Past runningDry of its bytes, some of a flow's streams may have none left.
+	runningDry = 0.9
 	// starvedBelow is the share of a test that data must have been waiting for the network.
 	starvedBelow = 0.7
 )
@@ -33,6 +40,7 @@ var payload = sync.OnceValue(func() []byte {
 var sinkBuffers = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
 
 func (t *Tester) sink(conn net.Conn) {
+	widenReceiver(conn)
 	buffer := sinkBuffers.Get().(*[chunkBytes]byte)
 	defer sinkBuffers.Put(buffer)
 	for {
@@ -83,46 +91,56 @@ func (t *Tester) runFlow(ctx context.Context, flow protocol.Flow, start time.Tim
 // streams are the connections of one flow.
 type streams []net.Conn
 
-// flood sends for the duration, or until maxBytes are written if that comes first.
+// flood sends for the duration, or until maxBytes are through if that comes first.
 func (s streams) flood(duration time.Duration, maxBytes int64) protocol.FlowResult {
-	began, quota := time.Now(), maxBytes/int64(len(s))
-	warm, ended := make(chan struct{}, len(s)), make(chan error, len(s))
+	began := s.mark()
+	var failed atomic.Bool
 	var writers sync.WaitGroup
 	for _, conn := range s {
-		_ = conn.SetDeadline(began.Add(longestTest))
+		_ = conn.SetDeadline(began.before.Add(longestTest))
 		writers.Go(func() {
-			err := write(conn, quota/warmUpShare)
-			if warm <- struct{}{}; err == nil {
-				err = write(conn, quota-quota/warmUpShare)
+			if err := write(conn, maxBytes/int64(len(s))); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+				failed.Store(true)
 			}
-			ended <- err
 		})
 	}
-
-	select {
-	case <-warm:
-	case <-time.After(duration / warmUpShare):
-	}
-	// The clock is read outside the counters, so that a preemption can only lower the rate.
-	opened, before := time.Now(), s.progress()
-	var failure error
-	select {
-	case failure = <-ended:
-	case <-time.After(duration - duration/warmUpShare):
-	}
-	after, window := s.progress(), time.Since(opened)
-	time.Sleep(window / overhangShare)
+	opened, closed := s.window(began, duration, maxBytes)
+	time.Sleep(duration / overhangShare)
 	for _, conn := range s {
-		_ = conn.SetDeadline(began)
+		_ = conn.SetDeadline(began.before)
 	}
 	writers.Wait()
 
-	result := protocol.FlowResult{Sent: cluster.Bytes(s.progress().sent), Opened: opened.Sub(started), Closed: opened.Sub(started) + window}
-	if failure == nil {
-		result.Rate = cluster.Mbps(float64(max(after.delivered-before.delivered, 1)) * 8 / 1e6 / window.Seconds())
-		result.Starved = (after.waiting-before.waiting).Seconds() < starvedBelow*window.Seconds()*float64(len(s))
+	result := protocol.FlowResult{Sent: cluster.Bytes(s.mark().sent), Opened: opened.before.Sub(started), Closed: closed.after.Sub(started)}
+	if seconds := (result.Closed - result.Opened).Seconds(); !failed.Load() {
+		result.Rate = cluster.Mbps(float64(max(closed.delivered-opened.delivered, 1)) * 8 / 1e6 / seconds)
+		result.Starved = (closed.waiting - opened.waiting).Seconds() < starvedBelow*seconds*float64(len(s))
 	}
 	return result
+}
+
+// window watches the flow, and returns the marks between which it ran at its steady rate.
+func (s streams) window(began mark, duration time.Duration, maxBytes int64) (opened, closed mark) {
+	opened, closed = began, began
+	for warm := false; closed.after.Sub(began.before) < duration; {
+		tick := duration / marksPerTest
+		time.Sleep(tick - time.Since(began.before)%tick)
+		next := s.mark()
+		if float64(next.delivered) > runningDry*float64(maxBytes) {
+			if closed == opened {
+				return began, next
+			}
+			break
+		}
+		if closed = next; !warm && (next.after.Sub(began.before) >= duration/warmUpShare || next.delivered >= maxBytes/warmUpShare) {
+			warm = true
+			// A probe that woke too late for that keeps the warm-up in.
+			if next.after.Sub(began.before) < duration/2 {
+				opened = next
+			}
+		}
+	}
+	return opened, closed
 }
 
 func write(conn net.Conn, bytes int64) error {
@@ -134,34 +152,6 @@ func write(conn net.Conn, bytes int64) error {
 		bytes -= int64(n)
 	}
 	return nil
-}
-
-// progress is a sender's view of its connections. It comes from the kernel's
-// acknowledgements, so a probe that is slow to be scheduled does not distort it.
-type progress struct {
-	delivered, sent int64
-	// waiting is how long data was queued with only the network holding it back.
-	waiting time.Duration
-}
-
-// emulated is a connection that paces itself, and so knows its own progress.
-type emulated interface {
-	Progress() (delivered, sent int64, waiting time.Duration)
-}
-
-func (s streams) progress() (sum progress) {
-	for _, conn := range s {
-		var one progress
-		if paced, ok := conn.(emulated); ok {
-			one.delivered, one.sent, one.waiting = paced.Progress()
-		} else {
-			one = kernelProgress(conn)
-		}
-		sum.delivered += one.delivered
-		sum.sent += one.sent
-		sum.waiting += one.waiting
-	}
-	return sum
 }
 
 // abort drops what is still queued, which would otherwise run into the next test.

@@ -11,13 +11,45 @@ import (
 	"github.com/huddle-sched/huddle/cluster"
 )
 
-func kernelProgress(conn net.Conn) (p progress) {
-	raw, err := conn.(syscall.Conn).SyscallConn()
-	if err != nil {
-		return p
+// bufferBytes keep a link full while the receiver waits for a processor.
+const bufferBytes = 2 << 20
+
+// onSocket does nothing for a connection that has no socket of its own.
+func onSocket(conn net.Conn, use func(fd int)) {
+	if socket, ok := conn.(syscall.Conn); ok {
+		if raw, err := socket.SyscallConn(); err == nil {
+			_ = raw.Control(func(fd uintptr) { use(int(fd)) })
+		}
 	}
-	_ = raw.Control(func(fd uintptr) {
-		info, err := unix.GetsockoptTCPInfo(int(fd), unix.IPPROTO_TCP, unix.TCP_INFO)
+}
+
+// widenReceiver raises the low-water mark for a moment. Unlike setting the
+// buffer's size, that needs no privilege and leaves the kernel free to grow it further.
+func widenReceiver(conn net.Conn) {
+	onSocket(conn, func(fd int) {
+		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVLOWAT, bufferBytes)
+		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVLOWAT, 1)
+	})
+}
+
+// acknowledgeAtOnce makes the kernel answer the next segment itself, without waiting for this process.
+func acknowledgeAtOnce(conn net.Conn) {
+	onSocket(conn, func(fd int) { _ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_QUICKACK, 1) })
+}
+
+// kernelRoundTrip returns the shortest round trip that the kernel has seen on the connection, or zero.
+func kernelRoundTrip(conn net.Conn) (shortest time.Duration) {
+	onSocket(conn, func(fd int) {
+		if info, err := unix.GetsockoptTCPInfo(fd, unix.IPPROTO_TCP, unix.TCP_INFO); err == nil {
+			shortest = time.Duration(info.Min_rtt) * time.Microsecond
+		}
+	})
+	return shortest
+}
+
+func kernelProgress(conn net.Conn) (p progress) {
+	onSocket(conn, func(fd int) {
+		info, err := unix.GetsockoptTCPInfo(fd, unix.IPPROTO_TCP, unix.TCP_INFO)
 		if err != nil {
 			return
 		}

@@ -5,6 +5,7 @@ package measure
 import (
 	"errors"
 	"net"
+	"time"
 
 	"github.com/huddle-sched/huddle/cluster"
 )
@@ -15,3 +16,9 @@ func allowedCPUs() ([]int, error) { return nil, errors.New("probes run on Linux 
 func kernelProgress(net.Conn) progress { return progress{} }
 
 func shapedRate(int) cluster.Mbps { return 0 }
+
+func widenReceiver(net.Conn) {}
+
+func acknowledgeAtOnce(net.Conn) {}
+
+func kernelRoundTrip(net.Conn) time.Duration { return 0 }

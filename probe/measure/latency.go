@@ -24,6 +24,7 @@ const (
 func echo(conn net.Conn) {
 	message := make([]byte, pingBytes)
 	for {
+		acknowledgeAtOnce(conn)
 		if _, err := io.ReadFull(conn, message); err != nil {
 			return
 		}
@@ -70,6 +71,10 @@ func (t *Tester) ping(ctx context.Context, peer protocol.Peer) cluster.Microseco
 			return protocol.NoAnswer
 		}
 		shortest = min(shortest, time.Since(start))
+	}
+	// The kernel's own figure is free of the wait for a processor at either end.
+	if timed := kernelRoundTrip(conn); timed > 0 {
+		shortest = min(shortest, timed)
 	}
 	latency := cluster.Microseconds(shortest.Seconds() * 1e6 / 2)
 	t.NoteLatency(latency)
