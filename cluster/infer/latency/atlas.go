@@ -2,15 +2,13 @@ package latency
 
 import (
 	"math"
-	"math/rand/v2"
-	"slices"
 )
 
 const (
 	// embeddingsPerAtlas are fitted from different starts. Their mean is better than any one.
 	embeddingsPerAtlas = 3
 	// atlasDegree is about the most samples of one node that an atlas uses.
-	atlasDegree = 64
+	atlasDegree = 56
 	// A pair borrows the errors of samples at its own ends, and at the nearest nodes to them.
 	lenders   = 4
 	ownWeight = 3
@@ -40,7 +38,7 @@ type knownError struct {
 
 func newAtlas(nodes int, edges []edge, embeddings int) *atlas {
 	a := &atlas{unit: median(latenciesOf(edges)), errors: make([][]knownError, nodes)}
-	edges = thinned(nodes, edges)
+	edges = thinned(nodes, edges, atlasDegree)
 	for i := range edges {
 		edges[i].latency /= a.unit
 	}
@@ -55,25 +53,6 @@ func newAtlas(nodes int, edges []edge, embeddings int) *atlas {
 		a.errors[e.b] = append(a.errors[e.b], knownError{chart[e.a].at, err})
 	}
 	return a
-}
-
-// thinned copies the edges, leaving out a random share of those between nodes with many.
-// Each node keeps its quickest, which fix its place best.
-func thinned(nodes int, edges []edge) []edge {
-	const quickest = atlasDegree / 8
-	random := rand.New(rand.NewPCG(0, 0))
-	incident := incidence(nodes, edges)
-	seen := make([]int, nodes)
-	var kept []edge
-	for _, e := range byLatency(slices.Clone(edges)) {
-		degree := min(len(incident[e.a]), len(incident[e.b]))
-		if min(seen[e.a], seen[e.b]) < quickest || random.IntN(degree) < atlasDegree {
-			kept = append(kept, e)
-		}
-		seen[e.a]++
-		seen[e.b]++
-	}
-	return kept
 }
 
 // broadly is the mean latency in the embeddings.

@@ -22,7 +22,7 @@ func buildTree(nodes int, edges []edge) *tree {
 		vertices[node] = b.addVertex()
 	}
 	b.join(vertices, byLatency(slices.Clone(edges)))
-	return newTree(nodes, b.parent)
+	return newTree(nodes, b.parent).tidied(noSwitch)
 }
 
 func (b *builder) addVertex() int {

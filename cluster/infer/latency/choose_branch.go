@@ -128,7 +128,7 @@ func (s *treeSearch) rank(branch int, others []int, wanted int) []int {
 		untried := len(s.members[branch])*len(s.members[other]) - counts.fitting - counts.tooSlow - counts.tooQuick
 		// Parts of one rack are equally far from the switch above.
 		gap := misfit(t.uplink[branch]+t.reach[branch]+resolution, t.uplink[other]+t.reach[other])
-		odds := float64(len(s.members[other])) * trust(gap, 2*t.strayNoise())
+		odds := float64(len(s.members[other])) * square(trust(gap, 2*t.strayNoise()))
 		odds *= math.Pow(outlierOdds, float64(counts.fitting-confirmations*counts.tooQuick))
 		for range min(counts.lacking(wanted), untried) {
 			candidates = append(candidates, candidate{other, odds})

@@ -6,6 +6,9 @@ import (
 	"github.com/huddle-sched/huddle/cluster"
 )
 
+// Beyond manySamples, the shape is found from about ampleDegree samples of each node.
+const manySamples, ampleDegree = 20_000, 48
+
 // Shape is the kind of model that the samples bear out.
 type Shape int
 
@@ -36,6 +39,7 @@ type Model struct {
 	samples []Sample // sorted by pair
 	first   []int    // a node's samples as A start here
 	draft   *tree    // Flat and Tree: also has the switches that await proof
+	detours detours  // Flat and Tree
 	atlas   *atlas   // Pairs
 }
 
@@ -54,14 +58,23 @@ func Fit(nodes int, samples []Sample) *Model {
 		m.first[node+1] += m.first[node]
 	}
 	edges := toEdges(m.samples)
-	draft := draftTree(nodes, edges)
-	if needsPositions(draft, edges) {
-		m.Shape, m.atlas = Pairs, newAtlas(nodes, edges, embeddingsPerAtlas)
+	telling := edges
+	if len(edges) > max(manySamples, ampleDegree*nodes) {
+		telling = thinned(nodes, edges, ampleDegree)
+	}
+	draft := draftTree(nodes, telling)
+	if needsPositions(draft, telling) {
+		m.Shape, m.atlas = Pairs, newAtlas(nodes, telling, embeddingsPerAtlas)
 		m.Positions = m.atlas.embeddings[0].positions(m.atlas.unit)
 		return m
 	}
+	if len(telling) < len(edges) {
+		// Thinning favours quick samples, so links are fitted to them all.
+		draft.fitUplinks(edges)
+	}
 	proven := draft.proven(edges)
 	m.draft, m.Parent, m.Uplink = draft, slices.Clone(proven.parent), microseconds(proven.uplink)
+	m.detours = findDetours(draft, edges)
 	if !proven.isFlat() {
 		m.Shape = Tree
 	}
@@ -80,7 +93,7 @@ func (m *Model) Estimate(a, b int) cluster.Microseconds {
 	if m.Shape == Pairs {
 		return cluster.Microseconds(m.atlas.estimate(a, b))
 	}
-	return cluster.Microseconds(max(m.draft.between(a, b), 0))
+	return cluster.Microseconds(max(m.draft.between(a, b), 0) * m.detours.factor(m.draft, a, b))
 }
 
 // measured looks up the sample of a pair with a < b.

@@ -8,6 +8,8 @@ import (
 const (
 	// convincingEvidence, in nats, is more than noise reaches in any of the ways to group a few nodes.
 	convincingEvidence = 8
+	// firmContrast, for a switch that rests on one sample, is more than a lucky sample between two busy hosts gives.
+	firmContrast = 1.2
 	// A step of this ratio and this many microseconds is beyond scheduling noise and timer jitter.
 	plainRatio, plainGap = 3, 200
 	// leastTreeRatio is how much slower the top of a tree is than its racks, at least.
@@ -62,19 +64,24 @@ func information(part, whole int) float64 {
 // One convincing step lets others stand on any evidence at all.
 func (t *tree) proven(edges []edge) *tree {
 	convinced, likely := false, make([]bool, len(t.parent))
+	turning := t.turning(edges)
 	for vertex, counts := range t.agreements(edges) {
 		if counts.inside == 0 {
 			continue
 		}
 		var sizes []int
 		var near []float64
+		firm := 0
 		for _, child := range t.children[vertex] {
 			sizes, near = append(sizes, max(len(t.children[child]), 1)), append(near, t.reach[child])
+			if t.contrast(child)*math.Sqrt(turning[child]) >= firmContrast {
+				firm++
+			}
 		}
 		evidence, far := counts.evidence(sizes), t.reach[vertex]
 		plain := counts.contradictions() == 0 && far >= plainRatio*slices.Max(near) && 2*(far-slices.Max(near)) >= plainGap
 		likely[vertex] = evidence > 0
-		convinced = convinced || evidence >= convincingEvidence || likely[vertex] && plain
+		convinced = convinced || firm >= 2 && likely[vertex] && (plain || evidence >= convincingEvidence)
 	}
 	t = t.without(edges, func(vertex int) bool { return !convinced || !likely[t.parent[vertex]] })
 	shallow := t.isShallow()

@@ -26,15 +26,12 @@ func draftTree(nodes int, edges []edge) *tree {
 		moved.fitUplinks(edges)
 		t = moved.pruned(edges)
 	}
-	return t
+	return t.without(edges, t.isLopsided)
 }
 
 // pruned returns the tree without the switches that make no step.
 func (t *tree) pruned(edges []edge) *tree {
-	turning := make([]float64, len(t.parent))
-	for _, e := range edges {
-		turning[t.meet(e.a, e.b)]++
-	}
+	turning := t.turning(edges)
 	// A switch that goes leaves its uplink to its children.
 	uplink, weak := slices.Clone(t.uplink), make([]bool, len(t.parent))
 	for _, vertex := range t.topDown[1:] {
@@ -49,28 +46,37 @@ func (t *tree) pruned(edges []edge) *tree {
 	return t.without(edges, t.isRedundant)
 }
 
-// isRedundant reports whether a switch only sets its siblings apart as slow hosts, or as one far branch.
+// isRedundant reports whether a switch only sets its siblings apart as slow
+// hosts, or has nodes that are no nearer to each other than to the rest.
 func (t *tree) isRedundant(vertex int) bool {
-	siblings := t.children[t.parent[vertex]]
-	if !slices.ContainsFunc(siblings, func(sibling int) bool { return sibling >= t.nodes && sibling != vertex }) {
-		return true
-	}
-	// Busy hosts can look like a rack, but they are no nearer to each other than to the rest.
-	if t.isRack(vertex) && t.reach[vertex]+t.uplink[vertex]+t.usualBranch(vertex) < leastStep*2*t.reach[vertex] {
-		return true
-	}
-	// Two uplinks that meet at the root are one link.
-	return t.level[vertex] == 1 && len(siblings) == 2 && t.height(vertex) > min(t.height(siblings[0]), t.height(siblings[1]))
+	alone := !slices.ContainsFunc(t.children[t.parent[vertex]], func(sibling int) bool { return sibling >= t.nodes && sibling != vertex })
+	return alone || t.contrast(vertex) < math.Log(leastStep)
 }
 
-// usualBranch is the latency from a vertex's parent down to the nodes of its siblings.
-func (t *tree) usualBranch(vertex int) float64 {
-	siblings := t.children[t.parent[vertex]]
-	if len(siblings) > 2 {
-		return t.reach[t.parent[vertex]]
+// isLopsided reports whether a switch is the taller of two under the root.
+// Their uplinks are one link, and the other is just a far branch of this one.
+func (t *tree) isLopsided(vertex int) bool {
+	pair := t.children[t.root()]
+	return t.level[vertex] == 1 && len(pair) == 2 && t.height(vertex) > min(t.height(pair[0]), t.height(pair[1]))
+}
+
+// contrast is the log ratio of the latency from a switch's nodes to its siblings', to that among them.
+func (t *tree) contrast(vertex int) float64 {
+	beyond := t.reach[t.parent[vertex]]
+	if pair := t.children[t.parent[vertex]]; len(pair) == 2 {
+		other := pair[0] + pair[1] - vertex
+		beyond = t.uplink[other] + t.reach[other]
 	}
-	other := siblings[0] + siblings[1] - vertex
-	return t.uplink[other] + t.reach[other]
+	return misfit(t.reach[vertex]+t.uplink[vertex]+beyond, 2*t.reach[vertex])
+}
+
+// turning counts the edges whose paths turn at each vertex.
+func (t *tree) turning(edges []edge) []float64 {
+	counts := make([]float64, len(t.parent))
+	for _, e := range edges {
+		counts[t.meet(e.a, e.b)]++
+	}
+	return counts
 }
 
 // height counts the links on the longest way down from a vertex.
@@ -91,6 +97,8 @@ func (t *tree) without(edges []edge, unwanted func(vertex int) bool) *tree {
 	smaller.fitUplinks(edges)
 	return smaller
 }
+
+func noSwitch(int) bool { return false }
 
 // tidied drops the unwanted switches and those with under two children. The
 // rest are numbered by their first node, so that equal trees have equal parents.

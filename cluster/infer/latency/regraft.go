@@ -49,7 +49,7 @@ func (t *tree) regrafted(edges []edge) *tree {
 	if !moved {
 		return nil
 	}
-	return newTree(t.nodes, parent).tidied(func(int) bool { return false })
+	return newTree(t.nodes, parent).tidied(noSwitch)
 }
 
 func isUnder(parent []int, vertex, ancestor int) bool {

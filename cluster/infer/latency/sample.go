@@ -5,6 +5,7 @@ package latency
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/huddle-sched/huddle/cluster"
@@ -106,4 +107,23 @@ func incidence(nodes int, edges []edge) [][]int {
 		lists[e.a], lists[e.b] = append(lists[e.a], i), append(lists[e.b], i)
 	}
 	return lists
+}
+
+// thinned copies the edges, leaving out a random share of those between nodes
+// with more than wanted. Each node keeps its quickest, which place it best.
+func thinned(nodes int, edges []edge, wanted int) []edge {
+	const quickest = 8
+	random := rand.New(rand.NewPCG(0, 0))
+	incident := incidence(nodes, edges)
+	seen := make([]int, nodes)
+	var kept []edge
+	for _, e := range byLatency(slices.Clone(edges)) {
+		degree := min(len(incident[e.a]), len(incident[e.b]))
+		if min(seen[e.a], seen[e.b]) < quickest || random.IntN(degree) < wanted {
+			kept = append(kept, e)
+		}
+		seen[e.a]++
+		seen[e.b]++
+	}
+	return kept
 }

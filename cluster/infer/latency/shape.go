@@ -9,8 +9,12 @@ const (
 	// A tree is in doubt when doubtfulShare of the samples are quicker than it
 	// allows, by a ratio and by more microseconds than scheduling explains.
 	doubtfulShare, doubtfulRatio, doubtfulGap = 0.03, 1.1, 100
-	// A wide-area network has a median of this many microseconds, and more spread than timer jitter gives.
-	wideAreaLatency, wideAreaSpread = 2000, 2.5
+	// Where a quarter of the samples are under oneRoom microseconds, latency comes from switches and hosts, not from distance.
+	oneRoom = 150
+	// A wide-area network has a quarter above this many microseconds, and more spread than timer jitter gives.
+	wideAreaLatency, wideAreaSpread = 2500, 2.5
+	// shapelessNoise about a wide-area tree means that it describes nothing.
+	shapelessNoise = 0.3
 	// fewestToCompare nodes are needed for held-out samples to tell the two models apart.
 	fewestToCompare = 12
 	folds           = 8
@@ -33,7 +37,10 @@ func needsPositions(draft *tree, edges []edge) bool {
 		return false
 	}
 	latencies := latenciesOf(edges)
-	wideArea := median(latencies) >= wideAreaLatency && quantile(latencies, 0.75) >= wideAreaSpread*quantile(latencies, 0.05)
+	wideArea := quantile(latencies, 0.75) >= max(wideAreaLatency, wideAreaSpread*quantile(latencies, 0.05))
+	if !wideArea && quantile(latencies, 0.25) < oneRoom {
+		return false
+	}
 	if draft.nodes < fewestToCompare || len(edges) < folds {
 		return wideArea && draft.proven(edges).isFlat()
 	}
@@ -43,7 +50,10 @@ func needsPositions(draft *tree, edges []edge) bool {
 		gain += errors.tree - errors.atlas
 		gainSquares += square(errors.tree - errors.atlas)
 	}
-	return gain > 0 && wideArea || gain > (1-positionsMargin)*treeError && gain > positionsCertainty*math.Sqrt(gainSquares)
+	if wideArea {
+		return gain > 0 || draft.noise > shapelessNoise
+	}
+	return gain > (1-positionsMargin)*treeError && gain > positionsCertainty*math.Sqrt(gainSquares)
 }
 
 type modelErrors struct{ tree, atlas float64 }
