@@ -18,6 +18,8 @@ const GAP = 8;
 const HATCH_SPACING = 6;
 const MAX_LABEL_SHARE = 0.18;
 const LEAST_CELL_FOR_NAMES = 13;
+/** Denser lines would hide the thin stripe of one slow node. */
+const LEAST_SEPARATED = 20;
 const LEAST_CELL_FOR_FIGURES = 40;
 /** Of 255: on a lighter shade, figures are dark. */
 const LIGHT_SHADE = 140;
@@ -95,7 +97,7 @@ function paintCells(pen, grid, { cell, size }) {
 function separate(pen, stretches, size, thickness) {
   pen.fillStyle = style("--card");
   for (const { start, length } of stretches) {
-    if (start === 0 || length < thickness * GAP) continue;
+    if (start === 0 || length < LEAST_SEPARATED) continue;
     const at = Math.round(start - thickness / 2);
     pen.fillRect(at, 0, thickness, size);
     pen.fillRect(0, at, size, thickness);
@@ -103,15 +105,17 @@ function separate(pen, stretches, size, thickness) {
 }
 
 /**
- * Names that share a prefix differ at the end, so the start is what gets cut.
+ * Host names differ at the end of their first part, so the domain goes first, and then the start.
  * @param {Pen} pen
  * @param {string} text
  * @param {number} width
  * @returns {string}
  */
 function shorten(pen, text, width) {
-  let shown = text;
-  for (let cut = 1; cut < text.length && pen.measureText(shown).width > width; cut++) shown = `…${text.slice(cut)}`;
+  if (pen.measureText(text).width <= width) return text;
+  const host = text.replace(/(?<=.)\.[a-z].*/i, "");
+  let shown = host;
+  for (let cut = 1; cut < host.length && pen.measureText(shown).width > width; cut++) shown = `…${host.slice(cut)}`;
   return shown;
 }
 

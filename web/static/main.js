@@ -21,8 +21,24 @@ const connection = find("connection", HTMLElement);
 
 /** @type {Date | undefined} */
 let refreshedAt;
+/** @type {{ figures: string, network: Network } | undefined} */
+let drawn;
 let isPolling = false;
 let nextPoll = 0;
+
+/**
+ * A large map takes a moment, so it is drawn only when a figure that it shows has changed.
+ * @param {Cluster} cluster
+ * @returns {Network}
+ */
+function refreshNetwork(cluster) {
+  const figures = JSON.stringify(cluster, (key, value) => (key === "load_mbps" || key === "measured_at" ? undefined : value));
+  if (figures !== drawn?.figures) {
+    drawn = { figures, network: new Network(cluster) };
+    showNetwork(drawn.network);
+  }
+  return drawn.network;
+}
 
 /** @returns {Promise<void>} */
 async function refresh() {
@@ -31,9 +47,7 @@ async function refresh() {
   if (api.token() === null) return;
   signIn.hidden = true;
   dashboard.hidden = signOut.hidden = false;
-  const network = new Network(cluster);
-  showSummary(nodes, network, discovery);
-  showNetwork(network);
+  showSummary(nodes, refreshNetwork(cluster), discovery);
   showNodes(nodes);
   refreshEvents();
   refreshedAt = new Date();
@@ -72,6 +86,7 @@ function showOutage(cause) {
 function askForToken(cause) {
   dashboard.hidden = signOut.hidden = true;
   signIn.hidden = false;
+  drawn = undefined;
   update(connection, []);
   update(signInProblem, cause ? [notice("error", "Not signed in:", cause)] : []);
   tokenField.focus();

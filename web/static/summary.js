@@ -44,7 +44,7 @@ function racksTile({ racks, names }) {
   if (racks.length === 0) return tile("Racks", "–", names.length > 0 ? "no tree: the network is pairs" : "none found yet");
   const known = racks.flatMap(({ uplink }) => (uplink && uplink.origin !== "assumed" ? uplink.bandwidth_mbps : []));
   const slowest = known.reduce((a, b) => Math.min(a, b), Infinity);
-  return tile("Racks", whole(racks.length), known.length > 0 ? `slowest uplink ${bandwidth(slowest)}` : "no shared uplink known");
+  return tile("Racks", whole(racks.length), known.length > 0 ? `slowest rack uplink ${bandwidth(slowest)}` : "no shared uplink known");
 }
 
 /**
