@@ -115,7 +115,7 @@ func isAlive(node client.Node) bool { return node.State == client.Alive }
 // refuseEvents fails if the server has announced anything of these kinds.
 func refuseEvents(t *testing.T, s *lab.Server, kinds ...string) {
 	t.Helper()
-	events, err := s.API.Events(t.Context())
+	events, err := s.Events(t.Context())
 	must(t, err)
 	for _, event := range events {
 		if slices.Contains(kinds, event.Kind) {

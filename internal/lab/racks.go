@@ -79,7 +79,7 @@ type Reading struct {
 // Ratio is the figure found over the rate that the link was shaped to.
 func (r Reading) Ratio() float64 { return float64(r.Bandwidth / r.Shaped) }
 
-// Readings pairs the links of a tree whose racks are right with their true rates.
+// Readings pairs the links of a tree whose racks are right with their true rates, the hosts' links first.
 func (l *Lab) Readings(found cluster.Cluster) (readings []Reading) {
 	rackBehind := map[string]string{}
 	for _, node := range found.Nodes {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -29,7 +30,7 @@ type Server struct {
 	// Probes has the probe that was last started on each host.
 	Probes map[string]*Process
 
-	token string
+	token, url string
 }
 
 // StartServer starts the server, with its private database, and waits until it answers.
@@ -38,8 +39,8 @@ func (l *Lab) StartServer() (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, url := &Server{Lab: l, Process: process, Probes: map[string]*Process{}}, l.forward(Head, serverAddress)
-	if err := Await(serverPatience, func() error { return checkReady(url) }); err != nil {
+	s := &Server{Lab: l, Process: process, Probes: map[string]*Process{}, url: l.forward(Head, serverAddress)}
+	if err := Await(serverPatience, func() error { return s.get(context.Background(), "/readyz", nil) }); err != nil {
 		return nil, fmt.Errorf("the server did not start: %w\n%s", err, process.Log())
 	}
 	token, err := os.ReadFile(l.Path("server", "admin.token"))
@@ -47,17 +48,33 @@ func (l *Lab) StartServer() (*Server, error) {
 		return nil, err
 	}
 	s.token = strings.TrimSpace(string(token))
-	s.API, err = client.New(s.token, url)
+	s.API, err = client.New(s.token, s.url)
 	return s, err
 }
 
-func checkReady(url string) error {
-	response, err := http.Get(url + "/readyz")
+func (s *Server) get(ctx context.Context, path string, answer any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url+path, nil)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+s.token)
+	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	return client.ReadAnswer(response, nil)
+	return client.ReadAnswer(response, answer)
+}
+
+// Events returns every event since the server started, newest first. The API's client gives only the latest.
+func (s *Server) Events(ctx context.Context) (events []client.Event, err error) {
+	for cursor := ""; ; {
+		var page client.EventList
+		err := s.get(ctx, "/v1/history/events?cursor="+url.QueryEscape(cursor), &page)
+		if events, cursor = append(events, page.Events...), page.Next; err != nil || cursor == "" {
+			return events, err
+		}
+	}
 }
 
 // StartProbe starts a host's probe, which keeps its identity from one start to the next.

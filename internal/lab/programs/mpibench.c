@@ -70,12 +70,13 @@ static size_t working_bytes;
 /* The working set is a mapped file, so a host that is short of memory pages it even without swap. */
 static void map_working_set(int mib) {
     if (mib == 0) return;
-    FILE *file = tmpfile();
-    char *block = alloc(MIB, 1);
+    char path[] = "/var/tmp/mpibench-XXXXXX", *block = alloc(MIB, 1); /* /tmp may be in memory */
+    int file = mkstemp(path);
+    if (file < 0 || unlink(path)) fail("cannot make a file in /var/tmp");
     for (int i = 0; i < mib; i++)
-        if (!file || fwrite(block, MIB, 1, file) != 1 || fflush(file) || fdatasync(fileno(file))) fail("cannot write the working set");
+        if (write(file, block, MIB) != MIB || fdatasync(file)) fail("cannot write the working set");
     working_bytes = (size_t)mib * MIB;
-    working_set = mmap(NULL, working_bytes, PROT_READ, MAP_SHARED, fileno(file), 0);
+    working_set = mmap(NULL, working_bytes, PROT_READ, MAP_SHARED, file, 0);
     if (working_set == MAP_FAILED) fail("cannot map the working set");
     free(block);
 }
