@@ -14,6 +14,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/huddle-sched/huddle/internal/token"
 )
 
 // MaxPage is the most items that one page of a list holds.
@@ -32,8 +34,8 @@ type Client struct {
 }
 
 // New returns a client for the servers that the token names, or for serverURL if that is set.
-func New(token, serverURL string) (*Client, error) {
-	parsed, err := ParseToken(token)
+func New(tokenText, serverURL string) (*Client, error) {
+	parsed, err := token.Parse(tokenText)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package client
 import (
 	"fmt"
 	"net/http"
+	"strings"
 )
 
 // Problem is an error from the server, as RFC 9457 describes.
@@ -20,6 +21,9 @@ type FieldError struct {
 	Detail  string `json:"detail"`
 }
 
+// toPointer turns traffic[3].src into traffic/3/src.
+var toPointer = strings.NewReplacer("[", "/", "]", "", ".", "/")
+
 // NewProblem returns a Problem with the status's usual title.
 func NewProblem(status int, format string, args ...any) *Problem {
 	return &Problem{Title: http.StatusText(status), Status: status, Detail: fmt.Sprintf(format, args...)}
@@ -28,7 +32,7 @@ func NewProblem(status int, format string, args ...any) *Problem {
 // Invalid returns the Problem for one wrong field of a request.
 func Invalid(field string, cause error) *Problem {
 	problem := NewProblem(http.StatusUnprocessableEntity, "%s: %v", field, cause)
-	problem.Errors = []FieldError{{Pointer: "#/" + field, Detail: cause.Error()}}
+	problem.Errors = []FieldError{{Pointer: "#/" + toPointer.Replace(field), Detail: cause.Error()}}
 	return problem
 }
 

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/coder/websocket"
-
 	"github.com/huddle-sched/huddle/internal/protocol"
 )
 
@@ -33,7 +31,7 @@ func (a *agent) retry(ctx context.Context, attempt func(server string) error) er
 	var complainedAt time.Time
 	for wait := firstRetry; ; wait = min(2*wait, longestRetry) {
 		var failures []error
-		for _, server := range a.cluster.Servers {
+		for _, server := range a.Cluster.Servers {
 			err := attempt(server)
 			if _, refused := errors.AsType[refusal](err); err == nil || refused || ctx.Err() != nil {
 				return err
@@ -60,7 +58,7 @@ func (a *agent) reachServer(ctx context.Context) (route netip.Addr, err error) {
 			return err
 		}
 		route = conn.LocalAddr().(*net.TCPAddr).AddrPort().Addr().Unmap()
-		if conn.Close(); a.certificate != nil {
+		if conn.Close(); a.Certificate != nil {
 			return nil
 		}
 		ctx, cancel := context.WithTimeout(ctx, welcomePatience)
@@ -92,11 +90,10 @@ func (a *agent) stayConnected(ctx context.Context) error {
 func (a *agent) connect(ctx context.Context, server string) (*protocol.Conn, error) {
 	dialling, cancel := context.WithTimeout(ctx, 2*dialPatience)
 	defer cancel()
-	socket, _, err := websocket.Dial(dialling, "wss://"+server+protocol.ConnectPath, &websocket.DialOptions{HTTPClient: a.httpClient()}) //nolint:bodyclose // The library closes it.
+	conn, err := a.Connect(dialling, server)
 	if err != nil {
 		return nil, err
 	}
-	conn := protocol.NewConn(socket)
 	welcome, err := a.greet(ctx, conn)
 	if err == nil {
 		host, _, _ := net.SplitHostPort(server)
@@ -114,10 +111,7 @@ func (a *agent) connect(ctx context.Context, server string) (*protocol.Conn, err
 func (a *agent) greet(ctx context.Context, conn *protocol.Conn) (welcome protocol.Welcome, err error) {
 	ctx, cancel := context.WithTimeout(ctx, welcomePatience)
 	defer cancel()
-	if err = conn.Write(a.hello); err == nil {
-		err = conn.Read(ctx, &welcome)
-	}
-	switch {
+	switch welcome, err = conn.Greet(ctx, a.hello); {
 	case err != nil:
 		return welcome, err
 	case welcome.Retry:

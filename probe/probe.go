@@ -12,7 +12,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/datadir"
 	"github.com/huddle-sched/huddle/internal/gossip"
 	"github.com/huddle-sched/huddle/internal/protocol"
@@ -21,9 +20,9 @@ import (
 
 // Config describes a probe. Start from DefaultConfig.
 type Config struct {
-	// Join may be nil once the probe has enrolled.
-	Join *client.Token
-	Name string
+	// JoinToken may be empty once the probe has enrolled.
+	JoinToken string
+	Name      string
 	// DataDir, when empty, is a default that holds Name, so that nodes with one home directory do not share it.
 	DataDir string
 	// Bind is the address of gossip. When unset it is the one that reaches the server.
@@ -95,7 +94,7 @@ func (a *agent) run(ctx context.Context) error {
 		return err
 	}
 	defer dir.Close()
-	if a.identity, err = loadIdentity(dir, a.Join); err != nil {
+	if a.identity, err = loadIdentity(dir, a.JoinToken); err != nil {
 		return err
 	}
 	route, err := a.reachServer(ctx)

@@ -68,7 +68,7 @@ func (a *agent) gossipSamples(ctx context.Context) {
 			return
 		case <-time.After(wait):
 		}
-		if signed, err := a.sample().Sign(a.key); err == nil {
+		if signed, err := a.sample().Sign(a.Key); err == nil {
 			_ = a.member.Send(a.leader.Load().member, signed) // The server asks for what does not arrive.
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"os"
 
-	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/datadir"
+	"github.com/huddle-sched/huddle/internal/token"
 	"github.com/huddle-sched/huddle/server/api"
 	"github.com/huddle-sched/huddle/server/authority"
 	"github.com/huddle-sched/huddle/server/store"
@@ -51,22 +51,22 @@ func (s *Server) issueTokens(ctx context.Context, epoch int64, ca *authority.Aut
 		return nil, err
 	}
 	roles := map[api.TokenHash]api.Role{}
-	for _, token := range stored {
-		roles[api.TokenHash(token.Hash)] = api.Role(token.Role)
+	for _, row := range stored {
+		roles[api.TokenHash(row.Hash)] = api.Role(row.Role)
 	}
 	issue := func(role api.Role, file string) (string, error) {
 		text, _ := os.ReadFile(s.dir.Path(file))
-		token, _ := client.ParseToken(string(text))
-		if roles[api.HashToken(token)] != role {
-			token.Secret = rand.Text()
-			hash := api.HashToken(token)
+		issued, _ := token.Parse(string(text))
+		if roles[api.HashToken(issued)] != role {
+			issued.Secret = rand.Text()
+			hash := api.HashToken(issued)
 			if err := s.store.Commit(ctx, epoch, store.AddToken(store.Token{Hash: hash[:], Role: string(role)})); err != nil {
 				return "", err
 			}
 			roles[hash] = role
 		}
-		token.Servers, token.Pin = addresses, ca.Pin()
-		return token.Encode(), s.dir.Write(file, []byte(token.Encode()+"\n"))
+		issued.Servers, issued.Pin = addresses, ca.Pin()
+		return issued.Encode(), s.dir.Write(file, []byte(issued.Encode()+"\n"))
 	}
 	var adminErr, joinErr error
 	s.AdminToken, adminErr = issue(api.Admin, AdminTokenFile)

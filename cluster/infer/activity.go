@@ -57,6 +57,8 @@ func (p *pass) hasBusyCPU(ends cluster.Ends) bool {
 	return max(p.activity[ends.From].CPU, p.activity[ends.To].CPU) > busyCPU
 }
 
+func (p *pass) isWorking(v *vertex) bool { return p.activity[v.name].CPU > busyCPU }
+
 // isMostlyQuiet reports whether a whole discovery can be trusted now.
 func (p *pass) isMostlyQuiet() bool {
 	busy := filter(p.root.hosts(), func(host *vertex) bool { return !p.isQuiet(host) })

@@ -57,12 +57,7 @@ func (p *pass) findGroups(scope *vertex) (found []*vertex) {
 	}
 	for len(pending) > 1 {
 		p.step("looking for shared uplinks")
-		groups, best := p.tournament(pending)
-		for unit, rate := range best {
-			if unit.isHost {
-				unit.link.Bandwidth = max(unit.link.Bandwidth, rate)
-			}
-		}
+		groups, doubtful := p.tournament(pending)
 		alone := slices.Concat(filter(groups, func(group []*vertex) bool { return len(group) == 1 })...)
 		if groups = filter(groups, func(group []*vertex) bool { return len(group) > 1 }); len(groups) == 0 {
 			break
@@ -79,6 +74,9 @@ func (p *pass) findGroups(scope *vertex) (found []*vertex) {
 			}
 		}
 		p.attach(filter(scope.children, isHost), scope)
+		for _, host := range filter(doubtful, func(unit *vertex) bool { return unit.isHost && unit.parent != scope }) {
+			p.attach([]*vertex{host}, scope)
+		}
 		pending = filter(alone, func(unit *vertex) bool { return unit.parent == scope })
 	}
 	return found

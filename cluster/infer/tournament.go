@@ -32,17 +32,17 @@ type bout struct {
 // crowd its uplink and run slowly, even if it is as fast as one unit, while
 // flows inside a group keep their full rate. Slower units end up alone.
 //
-// It returns the groups, and the best rate that each unit reached.
-func (p *pass) tournament(units []*vertex) (groups [][]*vertex, best map[*vertex]cluster.Mbps) {
+// It returns the groups, and the units that fit theirs poorly. A host's link gets the best rate that it reached.
+func (p *pass) tournament(units []*vertex) (groups [][]*vertex, doubtful []*vertex) {
 	var bouts []bout
 	var top cluster.Mbps
-	best, standing := map[*vertex]cluster.Mbps{}, tally(len(units), nil)
+	standing := tally(len(units), nil)
 	for _, unit := range units {
 		top = max(top, unit.link.Bandwidth)
 	}
 	fewest, stalled := len(units), 0
 	for round := 0; round < maxRounds && stalled < patience; round++ {
-		drawn, informative := standing.draw(p)
+		drawn, informative := standing.draw(p, slices.ContainsFunc(units, p.isWorking))
 		if round >= minRounds && !informative {
 			break
 		}
@@ -54,8 +54,8 @@ func (p *pass) tournament(units []*vertex) (groups [][]*vertex, best map[*vertex
 			// A slow flow says nothing of the network if a busy host held it back.
 			if drawn[i].rate = reading.Rate; reading.Rate > 0 && (!reading.Starved || reading.Rate > undecided*top) {
 				bouts, top = append(bouts, drawn[i]), max(top, reading.Rate)
-				for _, unit := range []*vertex{units[drawn[i].a], units[drawn[i].b]} {
-					best[unit] = max(best[unit], reading.Rate)
+				for _, host := range filter([]*vertex{units[drawn[i].a], units[drawn[i].b]}, isHost) {
+					host.link.Bandwidth = max(host.link.Bandwidth, reading.Rate)
 				}
 			}
 		}
@@ -64,8 +64,10 @@ func (p *pass) tournament(units []*vertex) (groups [][]*vertex, best map[*vertex
 			fewest, stalled = len(standing.size), 0
 		}
 	}
-	number := numbering(units)
-	return groupBy(units, func(unit *vertex) int { return standing.group[number[unit]] }), best
+	// The last draw counted bouts that were never run.
+	number, standing := numbering(units), tally(len(units), bouts)
+	return groupBy(units, func(unit *vertex) int { return standing.group[number[unit]] }),
+		filter(units, func(unit *vertex) bool { return standing.doubts(number[unit]) })
 }
 
 // standings are the groups that the bouts so far suggest, and the evidence for them.
@@ -98,19 +100,24 @@ func (s *standings) count(v vote) {
 	}
 }
 
-// wants reports whether a bout with b would tell something of a.
-func (s *standings) wants(a, b int) bool {
+// doubts reports whether many of a unit's bouts within its group were slow.
+func (s *standings) doubts(unit int) bool {
+	return s.support[unit] < undecided*float64(s.met[[2]int{unit, s.group[unit]}])
+}
+
+// wants reports whether a bout with b would tell something of a. On busy hosts one bout tells less.
+func (s *standings) wants(a, b int, noisy bool) bool {
 	if s.group[a] == s.group[b] {
 		return s.support[a] < firmSupport
 	}
-	if s.size[s.group[a]] <= smallGroup {
+	if s.size[s.group[a]] <= smallGroup || noisy {
 		return s.met[[2]int{a, s.group[b]}] <= boutsPerRound
 	}
 	return s.met[[2]int{a, s.group[b]}] == 0
 }
 
 // draw gives every unit a receiver, informative ones first. The rest are there to load the uplinks.
-func (s *standings) draw(p *pass) (bouts []bout, informative bool) {
+func (s *standings) draw(p *pass, noisy bool) (bouts []bout, informative bool) {
 	senders, free := p.random.Perm(len(s.group)), p.random.Perm(len(s.group))
 	pair := func(suits func(a, b int) bool) {
 		senders = slices.DeleteFunc(senders, func(a int) bool {
@@ -123,7 +130,7 @@ func (s *standings) draw(p *pass) (bouts []bout, informative bool) {
 			return at >= 0
 		})
 	}
-	pair(func(a, b int) bool { return s.wants(a, b) || s.wants(b, a) })
+	pair(func(a, b int) bool { return s.wants(a, b, noisy) || s.wants(b, a, noisy) })
 	informative = len(bouts) > 0
 	pair(func(int, int) bool { return true })
 	return bouts, informative

@@ -10,24 +10,25 @@ import (
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/datadir"
+	"github.com/huddle-sched/huddle/internal/token"
 	"github.com/huddle-sched/huddle/server"
 )
 
 // connect returns a client for the server that the environment names, or else for the user's local one.
 func connect() (*client.Client, error) {
-	token, source := os.Getenv("HUDDLE_TOKEN"), "HUDDLE_TOKEN"
-	if token == "" {
+	secret, source := os.Getenv("HUDDLE_TOKEN"), "HUDDLE_TOKEN"
+	if secret == "" {
 		source = datadir.Default("server", server.AdminTokenFile)
 		text, err := os.ReadFile(source)
 		if err != nil {
 			return nil, fmt.Errorf("no server is known: set HUDDLE_TOKEN to the text of its admin.token, or start one with `huddle server` (%w)", err)
 		}
-		token = string(text)
+		secret = string(text)
 	}
-	if _, err := client.ParseToken(token); err != nil {
+	if _, err := token.Parse(secret); err != nil {
 		return nil, badInput{fmt.Errorf("%s: %w", source, err)}
 	}
-	api, err := client.New(token, os.Getenv("HUDDLE_SERVER"))
+	api, err := client.New(secret, os.Getenv("HUDDLE_SERVER"))
 	if err != nil {
 		return nil, badInput{fmt.Errorf("HUDDLE_SERVER: %w", err)}
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/table"
 	"github.com/huddle-sched/huddle/probe"
 )
@@ -28,7 +27,7 @@ Each flag is also an environment variable: HUDDLE_JOIN_FILE for --join-file.`,
 	}
 	flags, output := cmd.Flags(), outputFlag(cmd, "text")
 	joinFile := flags.String("join-file", "", "a copy of the server's join.token")
-	join := flags.String("join", "", "the join token itself")
+	flags.StringVar(&config.JoinToken, "join", "", "the join token itself")
 	flags.StringVar(&config.Name, "name", config.Name, "the name that launchers use for this host")
 	flags.Var(textFlag{&config.Bind, "ip"}, "bind", "the address of gossip (default: the one that reaches the server)")
 	flags.StringVar(&config.Advertise, "advertise", "", "the host by which others reach this node (default: from --bind)")
@@ -48,8 +47,10 @@ Each flag is also an environment variable: HUDDLE_JOIN_FILE for --join-file.`,
 		if config.Labels, err = parseLabels(*labels); err != nil {
 			return badInput{err}
 		}
-		if config.Join, err = readJoinToken(*join, *joinFile); err != nil {
-			return badInput{fmt.Errorf("the join token: %w", err)}
+		if config.JoinToken == "" && *joinFile != "" {
+			if config.JoinToken, err = readText(*joinFile, maxTokenBytes); err != nil {
+				return badInput{fmt.Errorf("--join-file: %w", err)}
+			}
 		}
 		config.Log = output.logger(slog.LevelInfo)
 		return probe.Run(cmd.Context(), config)
@@ -67,21 +68,6 @@ func parseLabels(texts []string) (map[string]string, error) {
 		labels[key] = value
 	}
 	return labels, nil
-}
-
-// readJoinToken returns nil if there is neither a text nor a file.
-func readJoinToken(text, file string) (*client.Token, error) {
-	if text == "" && file == "" {
-		return nil, nil
-	}
-	if text == "" {
-		var err error
-		if text, err = readText(file, maxTokenBytes); err != nil {
-			return nil, err
-		}
-	}
-	token, err := client.ParseToken(text)
-	return &token, err
 }
 
 func readText(path string, limit int64) (text string, err error) {

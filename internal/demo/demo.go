@@ -76,20 +76,21 @@ func Start(ctx context.Context, network cluster.Cluster, log *slog.Logger, adjus
 		return nil, errors.Join(err, c.stop())
 	}
 	for _, node := range network.Nodes {
-		group.Go(func() error { return RunProbe(ctx, c.Server.JoinToken, node, c.Links, filepath.Join(dir, node.Name), log) })
+		group.Go(func() error {
+			return RunProbe(ctx, c.Server.JoinToken, node, c.Links, filepath.Join(dir, node.Name), log)
+		})
 	}
 	return c, nil
 }
 
 // RunProbe runs the probe of one node of an emulated network until ctx ends.
 func RunProbe(ctx context.Context, joinToken string, node cluster.Node, links *emunet.Network, dir string, log *slog.Logger) error {
-	token, tokenErr := client.ParseToken(joinToken)
-	address, addressErr := netip.ParseAddr(node.Address)
-	if err := errors.Join(tokenErr, addressErr); err != nil {
+	address, err := netip.ParseAddr(node.Address)
+	if err != nil {
 		return err
 	}
 	config := probe.DefaultConfig()
-	config.Join, config.Name, config.DataDir, config.Log = &token, node.Name, dir, log.With("probe", node.Name)
+	config.JoinToken, config.Name, config.DataDir, config.Log = joinToken, node.Name, dir, log.With("probe", node.Name)
 	config.Bind, config.Port, config.Dial = address, 0, links.Dialer(node.Name)
 	config.CPUs, config.Labels = node.CPUs, node.Labels
 	return probe.Run(ctx, config)

@@ -60,6 +60,14 @@ func (c *Conn) Write(message any) error {
 	return wsjson.Write(ctx, c.socket, message)
 }
 
+// Greet sends a probe's first message, and returns the answer.
+func (c *Conn) Greet(ctx context.Context, hello Hello) (welcome Welcome, err error) {
+	if err = c.Write(hello); err == nil {
+		err = c.Read(ctx, &welcome)
+	}
+	return welcome, err
+}
+
 // Leave tells the other end that this one is stopping on purpose.
 func (c *Conn) Leave() { _ = c.socket.Close(websocket.StatusNormalClosure, "") }
 

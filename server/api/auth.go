@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/huddle-sched/huddle/client"
+	"github.com/huddle-sched/huddle/internal/token"
 )
 
 // Role is what a token may do.
@@ -22,7 +23,7 @@ const (
 type TokenHash [sha256.Size]byte
 
 // HashToken hashes the secret alone, so that a token stays valid when the server's address changes.
-func HashToken(token client.Token) TokenHash { return sha256.Sum256([]byte(token.Secret)) }
+func HashToken(t token.Token) TokenHash { return sha256.Sum256([]byte(t.Secret)) }
 
 // guard lets only admins at /v1, whatever routes it has.
 func (r *routes) guard(next http.Handler) http.Handler {
@@ -36,9 +37,9 @@ func (r *routes) guard(next http.Handler) http.Handler {
 // allows answers the request itself if its token lacks the role.
 func (r *routes) allows(w http.ResponseWriter, request *http.Request, needed Role) bool {
 	scheme, text, _ := strings.Cut(request.Header.Get("Authorization"), " ")
-	token, err := client.ParseToken(text)
+	shown, err := token.Parse(text)
 	var problem *client.Problem
-	switch role := r.Roles[HashToken(token)]; {
+	switch role := r.Roles[HashToken(shown)]; {
 	case !strings.EqualFold(scheme, "Bearer"):
 		problem = client.NewProblem(http.StatusUnauthorized, "this call needs a token: send Authorization: Bearer and the text of the server's %s.token", needed)
 	case err != nil:

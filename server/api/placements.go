@@ -3,7 +3,10 @@ package api
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/huddle-sched/huddle/client"
@@ -12,8 +15,31 @@ import (
 	"github.com/huddle-sched/huddle/server/state"
 )
 
+// sentRequest can tell a flow's missing field from a zero.
+type sentRequest struct {
+	client.PlacementRequest
+	Traffic []struct {
+		Src      *int32 `json:"src"`
+		Dst      *int32 `json:"dst"`
+		Bytes    *int64 `json:"bytes"`
+		Messages *int64 `json:"messages"`
+	} `json:"traffic"`
+}
+
+func (sent sentRequest) whole() (client.PlacementRequest, error) {
+	request := sent.PlacementRequest
+	request.Traffic = make([]client.Flow, len(sent.Traffic))
+	for i, flow := range sent.Traffic {
+		if missing := slices.Index([]bool{flow.Src == nil, flow.Dst == nil, flow.Bytes == nil}, true); missing >= 0 {
+			return request, client.Invalid(fmt.Sprintf("traffic[%d].%s", i, []string{"src", "dst", "bytes"}[missing]), errors.New("is missing"))
+		}
+		request.Traffic[i] = client.Flow{Src: *flow.Src, Dst: *flow.Dst, Bytes: *flow.Bytes, Messages: flow.Messages}
+	}
+	return request, nil
+}
+
 type placeInput struct {
-	body[client.PlacementRequest]
+	body[sentRequest]
 	IdempotencyKey string `header:"Idempotency-Key" doc:"A repeat with the same key and body gets the first reservation, for as long as that lives."`
 }
 
@@ -47,7 +73,11 @@ func (r *routes) addPlacements() {
 }
 
 func (r *routes) place(ctx context.Context, in *placeInput) (client.Placement, error) {
-	request, raw, err := in.decode()
+	sent, raw, err := in.decode()
+	if err != nil {
+		return client.Placement{}, err
+	}
+	request, err := sent.whole()
 	if err != nil {
 		return client.Placement{}, err
 	}

@@ -52,7 +52,7 @@ func bodyProblem(err error) error {
 		return client.NewProblem(http.StatusRequestEntityTooLarge, "a request has at most %d MiB", tooLarge.Limit>>20)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		return client.Invalid(mismatch.Field, fmt.Errorf("must be %s, not this %s", inPlainWords(mismatch.Type), mismatch.Value))
+		return client.Invalid(strings.TrimPrefix(mismatch.Field, "PlacementRequest."), fmt.Errorf("must be %s, not this %s", inPlainWords(mismatch.Type), mismatch.Value))
 	} else if ok {
 		return client.NewProblem(http.StatusBadRequest, "the body must be a JSON object, not this %s", mismatch.Value)
 	}

@@ -15,8 +15,8 @@ import (
 	"net"
 	"time"
 
-	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/token"
 )
 
 // Certificates are valid from long ago and for decades, so that no wrong clock locks a node out.
@@ -87,9 +87,10 @@ func (a *Authority) ServerTLS(hosts []string) (*tls.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := template(client.ServerName, x509.ExtKeyUsageServerAuth)
-	server.DNSNames = []string{client.ServerName}
-	for _, host := range hosts {
+	server := template(token.ServerName, x509.ExtKeyUsageServerAuth)
+	server.DNSNames = []string{token.ServerName}
+	// A tunnel or a published port makes any server look local.
+	for _, host := range append([]string{"localhost", "127.0.0.1", "::1"}, hosts...) {
 		if ip := net.ParseIP(host); ip != nil {
 			server.IPAddresses = append(server.IPAddresses, ip)
 		} else {

@@ -1,4 +1,5 @@
-package client
+// Package token is the one word that lets a person or a probe find a server, recognise it, and be let in.
+package token
 
 import (
 	"crypto/sha256"
@@ -12,9 +13,9 @@ import (
 // ServerName is the name in every server's certificate, whatever its address.
 const ServerName = "server.huddle.internal"
 
-const tokenPrefix = "huddle1"
+const prefix = "huddle1"
 
-var tokenEncoding = base64.RawURLEncoding.Strict()
+var encoding = base64.RawURLEncoding.Strict()
 
 // ErrWrongCluster means that a server's certificate does not come from the token's authority.
 var ErrWrongCluster = errors.New("the server is not the one that issued this token: its certificate authority differs")
@@ -30,19 +31,19 @@ type Token struct {
 
 // Encode returns the token as one word.
 func (t Token) Encode() string {
-	servers := tokenEncoding.EncodeToString([]byte(strings.Join(t.Servers, ",")))
-	return strings.Join([]string{tokenPrefix, servers, tokenEncoding.EncodeToString(t.Pin[:]), t.Secret}, ".")
+	servers := encoding.EncodeToString([]byte(strings.Join(t.Servers, ",")))
+	return strings.Join([]string{prefix, servers, encoding.EncodeToString(t.Pin[:]), t.Secret}, ".")
 }
 
-// ParseToken reads what Encode wrote. Its error never repeats the text, which may be a secret.
-func ParseToken(text string) (Token, error) {
-	malformed := errors.New("this is not a Huddle token, which is one word that starts with " + tokenPrefix + ": copy the whole of admin.token or join.token")
+// Parse reads what Encode wrote. Its error never repeats the text, which may be a secret.
+func Parse(text string) (Token, error) {
+	malformed := errors.New("this is not a Huddle token, which is one word that starts with " + prefix + ": copy the whole of admin.token or join.token")
 	parts := strings.Split(strings.TrimSpace(text), ".")
-	if len(parts) != 4 || parts[0] != tokenPrefix || parts[3] == "" {
+	if len(parts) != 4 || parts[0] != prefix || parts[3] == "" {
 		return Token{}, malformed
 	}
-	servers, serversErr := tokenEncoding.DecodeString(parts[1])
-	pin, pinErr := tokenEncoding.DecodeString(parts[2])
+	servers, serversErr := encoding.DecodeString(parts[1])
+	pin, pinErr := encoding.DecodeString(parts[2])
 	if serversErr != nil || pinErr != nil || len(servers) == 0 || len(pin) != sha256.Size {
 		return Token{}, malformed
 	}
