@@ -12,7 +12,8 @@ const (
 	busyShare = 0.1
 	// idleTraffic is the chatter of any idle host.
 	idleTraffic cluster.Mbps = 2
-	busyCPU                  = 0.8
+	// busyCPU is the share of processors in use above which a host may hold a test back.
+	busyCPU float64 = 0.8
 	// observationLife is how long a look at a processor stands.
 	observationLife = 2 * time.Second
 )

@@ -3,6 +3,7 @@ package infer
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/huddle-sched/huddle/cluster"
 )
@@ -68,10 +69,10 @@ func (r *reconciler) mergeNodes() {
 		}
 		nodes = append(nodes, node)
 	}
-	r.Cluster.Nodes = append(nodes, filter(r.Cluster.Nodes, func(node cluster.Node) bool {
+	r.Cluster.Nodes = slices.Concat(nodes, filter(r.Cluster.Nodes, func(node cluster.Node) bool {
 		_, listed := r.claimed[node.Name]
 		return !listed
-	})...)
+	}))
 }
 
 func (r *reconciler) mergePairs() {

@@ -71,7 +71,7 @@ func TestFindsPlantedTreesFromBandwidthAlone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			forSeeds(t, func(t *testing.T, seed uint64) {
-				f := plant(seed, c.sizes, 400, c.uplink)
+				f := plant(seed, c.sizes, c.uplink)
 				if c.adjust != nil {
 					c.adjust(f)
 				}
@@ -83,7 +83,7 @@ func TestFindsPlantedTreesFromBandwidthAlone(t *testing.T) {
 }
 
 func TestLatencyStepsShowUplinksThatNoTestCanFill(t *testing.T) {
-	f := plant(1, racks(8, 16), 400, 10_000)
+	f := plant(1, racks(8, 16), 10_000)
 	f.pod("P0", 800, "R0", "R1", "R2", "R3")
 	f.pod("P1", 800, "R4", "R5", "R6", "R7")
 	for name := range f.rate {
@@ -101,7 +101,7 @@ func TestLatencyStepsShowUplinksThatNoTestCanFill(t *testing.T) {
 }
 
 func TestKeepsBothRatesUnderAFlowCap(t *testing.T) {
-	f := plant(1, racks(2, 4), 400, 100)
+	f := plant(1, racks(2, 4), 100)
 	f.flowCap = 50
 	if link := f.network(t, f.discover(t, infer.NewMap())).Uplink(0); math.Abs(float64(link.SingleFlow)-50) > 3 || link.Bandwidth < 380 {
 		t.Errorf("got %v for one flow and %v for all, want 50 and 400", link.SingleFlow, link.Bandwidth)
@@ -110,7 +110,7 @@ func TestKeepsBothRatesUnderAFlowCap(t *testing.T) {
 
 func TestANewcomerIsFittedInCheaply(t *testing.T) {
 	forSeeds(t, func(t *testing.T, seed uint64) {
-		f := plant(seed, racks(4, 6), 400, 100)
+		f := plant(seed, racks(4, 6), 100)
 		m := f.discover(t, infer.NewMap())
 		before, whole := parents(f.network(t, m)), f.rounds
 		f.add("late", "R2", 400)
@@ -128,7 +128,7 @@ func TestANewcomerIsFittedInCheaply(t *testing.T) {
 
 func TestNodesMayJoinOneByOne(t *testing.T) {
 	forSeeds(t, func(t *testing.T, seed uint64) {
-		f := plant(seed, racks(4, 4), 400, 100)
+		f := plant(seed, racks(4, 4), 100)
 		m, all := infer.NewMap(), f.hosts
 		for joined := range all {
 			f.hosts = all[:joined+1]
@@ -140,7 +140,7 @@ func TestNodesMayJoinOneByOne(t *testing.T) {
 
 func TestASmallNewRackIsFound(t *testing.T) {
 	forSeeds(t, func(t *testing.T, seed uint64) {
-		f := plant(seed, []int{8, 8, 8, 0}, 400, 100)
+		f := plant(seed, []int{8, 8, 8, 0}, 100)
 		m := f.discover(t, infer.NewMap())
 		for i := range 3 {
 			f.add(fmt.Sprint("late", i), "R3", 400)
@@ -150,7 +150,7 @@ func TestASmallNewRackIsFound(t *testing.T) {
 }
 
 func TestRediscoveryKeepsNamesAndAbsentNodes(t *testing.T) {
-	f := plant(1, racks(4, 4), 400, 100)
+	f := plant(1, racks(4, 4), 100)
 	m := f.discover(t, infer.NewMap())
 	options := f.options()
 	away := append(f.in("R0"), f.in("R1")[0])
@@ -162,7 +162,7 @@ func TestRediscoveryKeepsNamesAndAbsentNodes(t *testing.T) {
 }
 
 func TestBrokenPairsAreUnreachableAndTheRestIsFound(t *testing.T) {
-	f := plant(1, racks(2, 4), 400, 100)
+	f := plant(1, racks(2, 4), 100)
 	f.add("lonely", "R0", 400)
 	f.broken = func(a, b string) bool { return a == "lonely" && b != "n1" }
 	m := f.discover(t, infer.NewMap())
@@ -181,7 +181,7 @@ func TestBrokenPairsAreUnreachableAndTheRestIsFound(t *testing.T) {
 }
 
 func TestSeveralRegionsGiveEstimatedPairs(t *testing.T) {
-	f := plant(1, []int{60}, 400, 100)
+	f := plant(1, []int{60}, 100)
 	spot := map[string][2]float64{}
 	for _, host := range f.hosts {
 		spot[host] = [2]float64{f.random.Float64() * 5e4, f.random.Float64() * 5e4}
@@ -209,7 +209,7 @@ func TestSeveralRegionsGiveEstimatedPairs(t *testing.T) {
 }
 
 func TestLatencyOnlySendsNothingAndAFullPassMakesUpForIt(t *testing.T) {
-	f := plant(1, racks(2, 4), 400, 100)
+	f := plant(1, racks(2, 4), 100)
 	options := f.options()
 	options.LatencyOnly = true
 	m, _, err := infer.NewMap().Discover(t.Context(), options)
@@ -221,7 +221,7 @@ func TestLatencyOnlySendsNothingAndAFullPassMakesUpForIt(t *testing.T) {
 }
 
 func TestAnEmptyBudgetKeepsWhatWasKnown(t *testing.T) {
-	f := plant(1, racks(2, 4), 400, 100)
+	f := plant(1, racks(2, 4), 100)
 	m := f.discover(t, infer.NewMap())
 	f.broke = true
 	options := f.options()
@@ -235,7 +235,7 @@ func TestAnEmptyBudgetKeepsWhatWasKnown(t *testing.T) {
 }
 
 func TestACancelledPassLeavesTheMapAlone(t *testing.T) {
-	f := plant(1, racks(2, 4), 400, 100)
+	f := plant(1, racks(2, 4), 100)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	m := infer.NewMap()
@@ -245,7 +245,7 @@ func TestACancelledPassLeavesTheMapAlone(t *testing.T) {
 }
 
 func TestARecordRestoresTheMap(t *testing.T) {
-	f := plant(1, racks(3, 3), 400, 100)
+	f := plant(1, racks(3, 3), 100)
 	m := f.discover(t, infer.NewMap())
 	restored, err := infer.Restore(m.Record())
 	if err != nil {
@@ -257,7 +257,7 @@ func TestARecordRestoresTheMap(t *testing.T) {
 }
 
 func TestANodeMayHaveASwitchsName(t *testing.T) {
-	f := plant(1, racks(2, 4), 400, 100)
+	f := plant(1, racks(2, 4), 100)
 	m := f.discover(t, infer.NewMap())
 	f.add("rack-1", "R0", 400)
 	f.add("spine", "R1", 400)

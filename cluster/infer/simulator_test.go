@@ -37,8 +37,8 @@ type fabric struct {
 	megabits map[string]float64
 }
 
-// plant deals hosts at random into racks of the given sizes, with equal latencies everywhere.
-func plant(seed uint64, sizes []int, host, uplink cluster.Mbps) *fabric {
+// plant deals hosts of 400 Mbit/s at random into racks of the given sizes, with equal latencies everywhere.
+func plant(seed uint64, sizes []int, uplink cluster.Mbps) *fabric {
 	f := &fabric{random: rand.New(rand.NewPCG(seed, 1)), parent: map[string]string{}, rate: map[string]cluster.Mbps{},
 		delay: map[string]cluster.Microseconds{}, traffic: map[string]cluster.Mbps{}, megabits: map[string]float64{},
 		now: time.Unix(1e9, 0), stalls: 0.03, skews: 0.03}
@@ -49,7 +49,7 @@ func plant(seed uint64, sizes []int, host, uplink cluster.Mbps) *fabric {
 		seats = append(seats, slices.Repeat([]string{rack}, size)...)
 	}
 	for i, seat := range f.random.Perm(len(seats)) {
-		f.add(fmt.Sprint("n", i), seats[seat], host)
+		f.add(fmt.Sprint("n", i), seats[seat], 400)
 	}
 	return f
 }

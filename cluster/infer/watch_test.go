@@ -27,7 +27,7 @@ func expectChanges(t *testing.T, changes []infer.Change, want ...string) {
 
 func TestNoiseChangesNothingAndWatchingIsCheap(t *testing.T) {
 	forSeeds(t, func(t *testing.T, seed uint64) {
-		f := plant(seed, []int{4, 5, 8}, 400, 100)
+		f := plant(seed, []int{4, 5, 8}, 100)
 		m := f.discover(t, infer.NewMap())
 		before, began := parents(f.network(t, m)), f.now
 		clear(f.megabits)
@@ -47,7 +47,7 @@ func TestNoiseChangesNothingAndWatchingIsCheap(t *testing.T) {
 
 func TestAChangeIsPinnedToItsLink(t *testing.T) {
 	forSeeds(t, func(t *testing.T, seed uint64) {
-		f := plant(seed, racks(4, 4), 400, 100)
+		f := plant(seed, racks(4, 4), 100)
 		m := f.discover(t, infer.NewMap())
 		rack := parents(f.network(t, m))[f.in("R1")[0]]
 		for _, step := range []struct {
@@ -71,7 +71,7 @@ func TestAChangeIsPinnedToItsLink(t *testing.T) {
 }
 
 func TestTwoRacksShareTheBlameForTheirOnePath(t *testing.T) {
-	f := plant(1, racks(2, 4), 400, 100)
+	f := plant(1, racks(2, 4), 100)
 	m := f.discover(t, infer.NewMap())
 	f.rate["R0"] = 25
 	_, changes := f.watch(t, m, 1)
@@ -82,7 +82,7 @@ func TestTwoRacksShareTheBlameForTheirOnePath(t *testing.T) {
 
 func TestAMovedNodeAloneChangesItsRack(t *testing.T) {
 	forSeeds(t, func(t *testing.T, seed uint64) {
-		f := plant(seed, racks(2, 5), 400, 100)
+		f := plant(seed, racks(2, 5), 100)
 		m := f.discover(t, infer.NewMap())
 		want, mover := parents(f.network(t, m)), f.in("R0")[0]
 		want[mover], f.parent[mover] = want[f.in("R1")[0]], "R1"
@@ -96,7 +96,7 @@ func TestAMovedNodeAloneChangesItsRack(t *testing.T) {
 }
 
 func TestAJobsTrafficIsLeftAloneAndIsNoSlowLink(t *testing.T) {
-	f := plant(1, racks(4, 4), 400, 100)
+	f := plant(1, racks(4, 4), 100)
 	m := f.discover(t, infer.NewMap())
 	f.traffic["R0"] = 80
 	for _, host := range f.in("R0") {
@@ -113,7 +113,7 @@ func TestAJobsTrafficIsLeftAloneAndIsNoSlowLink(t *testing.T) {
 }
 
 func TestADiscoveryUnderLoadIsRepeatedWhenTheClusterIsQuiet(t *testing.T) {
-	f := plant(1, racks(4, 4), 400, 100)
+	f := plant(1, racks(4, 4), 100)
 	for _, host := range f.hosts[:12] {
 		f.traffic[host] = 350
 	}

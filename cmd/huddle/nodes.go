@@ -17,7 +17,7 @@ func nodesCommand() *cobra.Command {
 			list.Nodes, err = api.Nodes(ctx)
 			return list, err
 		}, showNodes)
-	forget := func(api *client.Client, ctx context.Context, name string) (client.Node, error) { //nolint:revive // Shaped like a method of the client.
+	forget := func(api *client.Client, ctx context.Context, name string) (client.Node, error) {
 		return client.Node{Name: name}, api.Forget(ctx, name)
 	}
 	cmd.AddCommand(

@@ -58,11 +58,12 @@ func showPlacement(w io.Writer, answer client.Placement, network cluster.Cluster
 	if answer.ID != "" {
 		fmt.Fprintln(w, describeReservation(answer))
 	}
-	if len(answer.Hosts) <= maxInlineRanks {
+	switch {
+	case len(answer.Hosts) <= maxInlineRanks:
 		fmt.Fprintf(w, "\nLaunch in this order with:\n  %s\n", launchfile.HostsCommand(placer.Hosts(answer), placer.HostsFile))
-	} else if answer.ID != "" {
+	case answer.ID != "":
 		fmt.Fprintf(w, "\nLaunch in this order with:\n  huddle reservations show %s -o hosts > %s\n", answer.ID, placer.HostsFile)
-	} else {
+	default:
 		fmt.Fprintf(w, "\nRepeat this command with -o hosts > %s, then launch with:\n", placer.HostsFile)
 	}
 	fmt.Fprintf(w, "  %s\n", answer.Launch)

@@ -62,10 +62,10 @@ func gain(plan *placement.Placement, objective placement.Objective) float64 {
 	if objective == placement.Total {
 		cost, baseline = plan.Cost.Total, plan.Baseline.Total
 	}
-	switch {
-	case cost == baseline:
+	switch cost {
+	case baseline:
 		return 1
-	case cost == 0:
+	case 0:
 		return 0
 	}
 	return baseline / cost
