@@ -40,17 +40,28 @@ func (w *wave) probeTree() {
 	}
 	s.countTests()
 	s.searchBranches()
-	for vertex := w.nodes; vertex < len(t.parent); vertex++ {
-		if t.isRack(vertex) {
-			w.topUp(s.members[vertex], s.tried, confirmations)
-			s.compareSlowHosts(vertex)
-		}
-	}
+	s.confirmRacks()
 }
 
-// isRack reports whether a switch has only nodes under it.
-func (t *tree) isRack(vertex int) bool {
-	return !slices.ContainsFunc(t.children[vertex], func(child int) bool { return child >= t.nodes })
+func (s *treeSearch) confirmRacks() {
+	t := s.draft
+	var racks []int
+	var reaches []float64
+	for vertex := t.nodes; vertex < len(t.parent); vertex++ {
+		if t.isRack(vertex) {
+			racks, reaches = append(racks, vertex), append(reaches, t.reach[vertex])
+		}
+	}
+	usual := median(reaches)
+	for _, rack := range racks {
+		want := confirmations
+		// A rack that is much slower than the others may be several.
+		if t.reach[rack] > slowHost*usual && len(s.members[rack]) > flatPeers {
+			want = flatPeers
+		}
+		s.topUp(s.members[rack], s.tried, want)
+		s.compareSlowHosts(rack)
+	}
 }
 
 func (t *tree) isSlow(node int) bool { return t.uplink[node] > slowHost*t.reach[t.parent[node]] }

@@ -27,9 +27,10 @@ func findDetours(t *tree, edges []edge) detours {
 	return found
 }
 
-func (d detours) factor(t *tree, a, b int) float64 {
+func (d detours) estimate(t *tree, a, b int) float64 {
+	latency := max(t.between(a, b), 0)
 	if factor, found := d[ordered(t.branches(a, b))]; found {
-		return factor
+		return latency * factor
 	}
-	return 1
+	return latency
 }

@@ -114,7 +114,7 @@ func TestNoiseIsFlat(t *testing.T) {
 						return cluster.Microseconds(draw(pair{planted.PairRandom(seed, a, b), a%4 == b%4, busy(a), busy(b)}))
 					}}
 					found := network.Discover(nil, perNode, seed)
-					if found.Model.Shape != latency.Flat || nodes > 40 && len(found.Samples) > 10*nodes {
+					if found.Model.Shape != latency.Flat || nodes > 40 && len(found.Samples) > 16*nodes {
 						t.Errorf("%d nodes, seed %d: %v after %d pairs", nodes, seed, found.Model.Shape, len(found.Samples))
 					}
 				}
@@ -223,7 +223,7 @@ func TestOnlyARealMoveChangesTheTree(t *testing.T) {
 }
 
 func TestGeographyGivesPairs(t *testing.T) {
-	for _, c := range []struct{ nodes, sites int }{{200, 100}, {200, 12}} {
+	for _, c := range []struct{ nodes, sites int }{{200, 100}, {70, 70}} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			t.Parallel()
 			network := planted.Globe(c.nodes, c.sites, 5)

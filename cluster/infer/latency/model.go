@@ -93,7 +93,7 @@ func (m *Model) Estimate(a, b int) cluster.Microseconds {
 	if m.Shape == Pairs {
 		return cluster.Microseconds(m.atlas.estimate(a, b))
 	}
-	return cluster.Microseconds(max(m.draft.between(a, b), 0) * m.detours.factor(m.draft, a, b))
+	return cluster.Microseconds(m.detours.estimate(m.draft, a, b))
 }
 
 // measured looks up the sample of a pair with a < b.

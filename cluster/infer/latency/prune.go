@@ -10,21 +10,22 @@ import (
 const (
 	// stepDeviations is the least step that a switch keeps, in standard deviations of a sample.
 	stepDeviations = 1.5
-	repairRounds   = 3
+	// contrastDeviations is more than the luckiest of many samples gives.
+	contrastDeviations = 4.5
+	repairRounds       = 3
 )
 
 // draftTree returns the best guess at a tree, with the switches that still await proof.
 func draftTree(nodes int, edges []edge) *tree {
 	t := buildTree(nodes, edges)
 	t.fitUplinks(edges)
-	t = t.pruned(edges)
+	t = t.withStraysAdopted(edges).pruned(edges)
 	for range repairRounds {
-		moved := t.regrafted(edges)
-		if moved == nil {
+		repaired := t.regrafted(edges).withStraysAdopted(edges)
+		if repaired == t {
 			break
 		}
-		moved.fitUplinks(edges)
-		t = moved.pruned(edges)
+		t = repaired.pruned(edges)
 	}
 	return t.without(edges, t.isLopsided)
 }
@@ -43,14 +44,17 @@ func (t *tree) pruned(edges []edge) *tree {
 		weak[vertex] = t.reach[vertex]+uplink[vertex] <= least*t.reach[vertex] || t.level[vertex] >= cluster.MaxDepth
 	}
 	t = t.without(edges, func(vertex int) bool { return weak[vertex] })
-	return t.without(edges, t.isRedundant)
+	turning = t.turning(edges)
+	// A switch's nodes must also be nearer to each other than to the rest.
+	t = t.without(edges, func(vertex int) bool {
+		return t.contrast(vertex) < max(math.Log(leastStep), contrastDeviations*t.noise/math.Sqrt(max(turning[vertex], 1)))
+	})
+	return t.without(edges, t.isAlone)
 }
 
-// isRedundant reports whether a switch only sets its siblings apart as slow
-// hosts, or has nodes that are no nearer to each other than to the rest.
-func (t *tree) isRedundant(vertex int) bool {
-	alone := !slices.ContainsFunc(t.children[t.parent[vertex]], func(sibling int) bool { return sibling >= t.nodes && sibling != vertex })
-	return alone || t.contrast(vertex) < math.Log(leastStep)
+// isAlone reports whether a switch has only nodes for siblings, which may just be its slow hosts.
+func (t *tree) isAlone(vertex int) bool {
+	return !slices.ContainsFunc(t.children[t.parent[vertex]], func(sibling int) bool { return sibling >= t.nodes && sibling != vertex })
 }
 
 // isLopsided reports whether a switch is the taller of two under the root.

@@ -31,25 +31,54 @@ type exit struct {
 	misfit  float64
 }
 
-// regrafted returns the tree with misplaced vertices moved, or nil if there are none.
+// regrafted returns the tree with misplaced vertices moved.
 func (t *tree) regrafted(edges []edge) *tree {
 	if t.isFlat() {
-		return nil
+		return t
 	}
 	parent := slices.Clone(t.parent)
-	moved := false
 	for vertex, exits := range t.suspectExits(edges) {
 		if exits == nil {
 			continue
 		}
 		if target := t.likeliestParent(vertex, exits); target != t.parent[vertex] && !isUnder(parent, target, vertex) {
-			parent[vertex], moved = target, true
+			parent[vertex] = target
 		}
 	}
-	if !moved {
-		return nil
+	return t.rehung(parent, edges)
+}
+
+// withStraysAdopted handles two racks with lone nodes beside them. If one
+// rack's uplink shrinks to fit those nodes, they are its slow hosts.
+func (t *tree) withStraysAdopted(edges []edge) *tree {
+	parent := slices.Clone(t.parent)
+	for _, children := range t.children[t.nodes:] {
+		// Children are in order, so the switches come last.
+		lone := len(children) - 2
+		if lone < 1 || children[lone] < t.nodes || children[lone-1] >= t.nodes {
+			continue
+		}
+		rack, other := children[lone], children[lone+1]
+		if t.uplink[rack] > t.uplink[other] {
+			rack, other = other, rack
+		}
+		if t.isRack(rack) && t.uplink[rack] < t.uplink[other]/2 {
+			for _, node := range children[:lone] {
+				parent[node] = rack
+			}
+		}
 	}
-	return newTree(t.nodes, parent).tidied(noSwitch)
+	return t.rehung(parent, edges)
+}
+
+// rehung returns the tree with other parents, or the same tree if they are the same.
+func (t *tree) rehung(parent []int, edges []edge) *tree {
+	if slices.Equal(parent, t.parent) {
+		return t
+	}
+	next := newTree(t.nodes, parent).tidied(noSwitch)
+	next.fitUplinks(edges)
+	return next
 }
 
 func isUnder(parent []int, vertex, ancestor int) bool {

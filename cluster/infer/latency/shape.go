@@ -19,7 +19,7 @@ const (
 	fewestToCompare = 12
 	folds           = 8
 	enoughHeldOut   = 400
-	// Inside a site, positions must cut the tree's error to this share, by so many standard errors.
+	// Positions must cut a tree's error to this share and, inside a site, by so many standard errors.
 	positionsMargin, positionsCertainty = 0.85, 4
 	// worstMisfit caps what one outlier adds to a model's error.
 	worstMisfit = 1
@@ -41,17 +41,27 @@ func needsPositions(draft *tree, edges []edge) bool {
 	if !wideArea && quantile(latencies, 0.25) < oneRoom {
 		return false
 	}
+	proven := draft.proven(edges)
 	if draft.nodes < fewestToCompare || len(edges) < folds {
-		return wideArea && draft.proven(edges).isFlat()
+		return wideArea && proven.isFlat()
+	}
+	// Guessed switches would fit the held-out samples only for having seen them.
+	fitTree := func(seen []edge) *tree { return draftTree(draft.nodes, seen) }
+	if proven == draft {
+		fitTree = func(seen []edge) *tree {
+			same := newTree(draft.nodes, draft.parent)
+			same.fitUplinks(seen)
+			return same
+		}
 	}
 	var treeError, gain, gainSquares float64
-	for _, errors := range heldOutErrors(draft.nodes, edges) {
+	for _, errors := range heldOutErrors(draft.nodes, edges, fitTree) {
 		treeError += errors.tree
 		gain += errors.tree - errors.atlas
 		gainSquares += square(errors.tree - errors.atlas)
 	}
 	if wideArea {
-		return gain > 0 || draft.noise > shapelessNoise
+		return gain > (1-positionsMargin)*treeError || gain > 0 && proven.isFlat() || draft.noise > shapelessNoise
 	}
 	return gain > (1-positionsMargin)*treeError && gain > positionsCertainty*math.Sqrt(gainSquares)
 }
@@ -59,7 +69,7 @@ func needsPositions(draft *tree, edges []edge) bool {
 type modelErrors struct{ tree, atlas float64 }
 
 // heldOutErrors fits both models without some samples, and returns their errors on each of those.
-func heldOutErrors(nodes int, edges []edge) []modelErrors {
+func heldOutErrors(nodes int, edges []edge, fitTree func([]edge) *tree) []modelErrors {
 	order := rand.New(rand.NewPCG(0, 0)).Perm(len(edges))
 	var errors []modelErrors
 	for fold := 0; fold < folds && len(errors) < enoughHeldOut; fold++ {
@@ -71,10 +81,11 @@ func heldOutErrors(nodes int, edges []edge) []modelErrors {
 				seen = append(seen, e)
 			}
 		}
-		tree, atlas := draftTree(nodes, seen), newAtlas(nodes, seen, 1)
+		tree, atlas := fitTree(seen), newAtlas(nodes, seen, 1)
+		detours := findDetours(tree, seen)
 		for _, e := range held {
 			errors = append(errors, modelErrors{
-				tree:  min(math.Abs(misfit(e.latency, tree.between(e.a, e.b))), worstMisfit),
+				tree:  min(math.Abs(misfit(e.latency, detours.estimate(tree, e.a, e.b))), worstMisfit),
 				atlas: min(math.Abs(misfit(e.latency, atlas.estimate(e.a, e.b))), worstMisfit),
 			})
 		}

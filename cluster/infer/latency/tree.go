@@ -1,6 +1,10 @@
 package latency
 
-import "github.com/huddle-sched/huddle/cluster"
+import (
+	"slices"
+
+	"github.com/huddle-sched/huddle/cluster"
+)
 
 // tree has the nodes as its first vertices, and switches as the rest.
 type tree struct {
@@ -40,6 +44,11 @@ func newTree(nodes int, parent []int) *tree {
 func (t *tree) root() int { return t.topDown[0] }
 
 func (t *tree) isFlat() bool { return len(t.parent) <= t.nodes+1 }
+
+// isRack reports whether a switch has only nodes under it.
+func (t *tree) isRack(vertex int) bool {
+	return !slices.ContainsFunc(t.children[vertex], func(child int) bool { return child >= t.nodes })
+}
 
 // between is the latency from one vertex to another.
 func (t *tree) between(a, b int) float64 {
