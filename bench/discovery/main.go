@@ -70,7 +70,7 @@ var scenarios = []scenario{
 func main() {
 	var b bench
 	flag.IntVar(&b.hostsPerRack, "rack-size", largeRackSize, "hosts in each of the large lab's four racks, at least 4")
-	flag.DurationVar(&b.window, "window", 80*time.Second, "how long busy, link-share and idle-probe watch")
+	flag.DurationVar(&b.window, "window", 80*time.Second, "how long link-share and idle-probe watch")
 	flag.DurationVar(&b.saturation, "saturation", 0, "how long saturated keeps every core busy, such as 10m (default: it is left out)")
 	var names []string
 	for _, s := range scenarios {

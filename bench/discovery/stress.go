@@ -13,12 +13,13 @@ import (
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
+	"github.com/huddle-sched/huddle/cluster/infer"
 	"github.com/huddle-sched/huddle/internal/lab"
 )
 
 var busyTable = &table{
 	"Discovery while three quarters of the hosts run an MPI ring in address order, which fills the uplinks and the CPUs. " +
-		"The job ends halfway through the window that follows.",
+		"The job goes on through one routine check, and the end is the first check after it.",
 	[]string{"Time", "Racks", "Worst host link", "Worst uplink", "Racks at the end", "Worst host link", "Worst uplink", "False events"},
 }
 
@@ -37,11 +38,13 @@ func underAJob(ctx context.Context, b bench, seed int) (cells []string, err erro
 			return err
 		}
 		took := since(start)
-		if time.Sleep(b.window / 2); !job.Running() {
+		if time.Sleep(infer.WatchPause * 3 / 2); !job.Running() {
 			return fmt.Errorf("the job ended early:\n%s", job.Log())
 		}
 		job.Stop(syscall.SIGTERM)
-		time.Sleep(b.window / 2)
+		if err := awaitCheck(ctx, s); err != nil {
+			return err
+		}
 		last, lastErr := s.API.Cluster(ctx)
 		events, eventsErr := s.Events(ctx)
 		cells = slices.Concat([]string{took}, accuracy(s.Lab, first), accuracy(s.Lab, last), []string{alarms(events)})

@@ -74,7 +74,7 @@ func Missing(programs ...string) error {
 	if os.Geteuid() != 0 {
 		return errors.New("network namespaces need root")
 	}
-	for _, program := range append([]string{"bash", "ip", "tc", "sysctl", "nsenter", "unshare"}, programs...) {
+	for _, program := range append([]string{"bash", "ip", "tc", "sysctl", "nsenter", "unshare", "setsid"}, programs...) {
 		if _, err := exec.LookPath(program); err != nil {
 			return fmt.Errorf("%s is not installed", program)
 		}
@@ -125,7 +125,7 @@ func (l *Lab) writeFiles(binary Binary) error {
 	for _, host := range l.Hosts {
 		racks = fmt.Appendln(racks, host, l.rackOf[host])
 	}
-	settings := fmt.Appendf(nil, "host_mbit=%.0f uplink_mbit=%.0f control_mbit=%.0f flow_mbit=%.0f control_subnet=%s cpu_period_us=%d\n",
+	settings := fmt.Appendf(nil, "%.0f %.0f %.0f %.0f %s %d\n",
 		l.config.Host, l.config.Uplink, l.config.Control, l.config.Flow, controlSubnet, cpuPeriod.Microseconds())
 	// PostgreSQL and some tests run as other users.
 	return cmp.Or(os.Chmod(l.Dir, 0o755), l.Write("lab.sh", script), l.Write("huddle", binary), l.Write("racks", racks), l.Write("settings", settings))

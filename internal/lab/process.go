@@ -27,6 +27,8 @@ func (l *Lab) command(ctx context.Context, host string, words []string) *exec.Cm
 		return strings.HasPrefix(setting, "HUDDLE_") || strings.HasPrefix(setting, "SLURM_")
 	})
 	command.Dir, command.WaitDelay = l.Dir, time.Second
+	// Linux may share the CPU by session. Each of Open MPI's daemons has one, and would starve probes that all had the same.
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return command
 }
 

@@ -98,7 +98,7 @@ func (s *Server) StartProbes(flags ...string) error {
 // Discovered waits until every host is discovered, and returns the network.
 func (s *Server) Discovered(ctx context.Context) (cluster.Cluster, error) {
 	if err := s.API.AwaitDiscovery(ctx, len(s.Hosts), discoveryPatience, func(client.Discovery) {}); err != nil {
-		return cluster.Cluster{}, err
+		return cluster.Cluster{}, fmt.Errorf("%w\nthe server's log:\n%sthe log of %s:\n%s", err, s.Process.Log(), s.Hosts[0], s.Probes[s.Hosts[0]].Log())
 	}
 	return s.API.Cluster(ctx)
 }

@@ -16,8 +16,7 @@ dir=${BASH_SOURCE[0]%/*}
 lab=${dir##*/}
 switch=$lab-switch
 PATH=$PATH:/usr/sbin:/sbin
-# shellcheck source=/dev/null # host_mbit, uplink_mbit, control_mbit, flow_mbit, control_subnet, cpu_period_us
-source "$dir/settings"
+read -r host_mbit uplink_mbit control_mbit flow_mbit control_subnet cpu_period_us <"$dir/settings"
 
 burst_kb=32
 switch_queue_kb=512
@@ -112,6 +111,14 @@ add_host() {
 	((control_mbit == 0)) || add_card "$1" eth1 "$control_subnet.${address##*.}" control
 }
 
+# All namespaces share one ARP table, and hosts lose packets once it is full.
+check_neighbour_table() {
+	local setting=net.ipv4.neigh.default.gc_thresh3 room hosts
+	room=$(sysctl -n $setting 2>/dev/null) || return 0
+	hosts=$(wc -l <"$dir/hosts")
+	((room >= hosts * hosts)) || { echo "this lab needs: sysctl -w $setting=$((hosts * hosts))" >&2 && exit 1; }
+}
+
 up() {
 	local host rack
 	mkdir "$dir/cgroup"
@@ -120,7 +127,7 @@ up() {
 	# A promiscuous bridge forwards a copy, which no longer belongs to the sender's socket.
 	# Otherwise TCP would feel the switch's queues as its own and never overflow them.
 	ip -n "$switch" link add control up promisc on type bridge mcast_snooping 0
-	for rack in $(cut -d' ' -f2 "$dir/racks" | sort -u); do
+	cut -d' ' -f2 "$dir/racks" | sort -u | while read -r rack; do
 		ip -n "$switch" -batch - <<-END
 			link add $rack up promisc on type bridge mcast_snooping 0
 			link add $rack-up type veth peer name $rack-down
@@ -190,6 +197,7 @@ down() {
 }
 
 hold() {
+	check_neighbour_table
 	trap down EXIT
 	trap '' PIPE
 	up
@@ -218,6 +226,6 @@ run_on() {
 case $1 in
 hold | shape | plug | unplug | drop | limit) "$@" ;;
 exec) run_on "${@:2}" ;;
-rsh) run_on "$2" sh -c "${*:3}" ;;
+rsh) run_on "$2" setsid sh -c "${*:3}" ;;
 *) echo "lab.sh: no command '$1'" >&2 && exit 2 ;;
 esac
