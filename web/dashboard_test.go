@@ -122,6 +122,14 @@ func TestDashboardOfDiscoveredNetwork(t *testing.T) {
 		p.expect(`document.querySelector("[aria-invalid]:focus").id`, "memory_per_rank")
 	})
 
+	t.Run("a wrong declaration is contradicted", func(t *testing.T) {
+		wrong := demo.Network()
+		wrong.Nodes[0].Uplink.Bandwidth = 100_000
+		_, err := running.Client.Declare(t.Context(), wrong)
+		check(t, err)
+		open(chromium, t, link(running)).await("#contradictions", "n0 is declared as 100 Gbit/s")
+	})
+
 	t.Run("a refresh leaves typing alone, and an outage is told", func(t *testing.T) {
 		p := open(chromium, t, link(running))
 		p.fill("#ranks", "12")

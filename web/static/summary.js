@@ -1,11 +1,9 @@
 // The figures at the top of the page, and where measurements contradict declarations.
 
-import { element, find, notice, update } from "./dom.js";
+import { element, find, update } from "./dom.js";
 import { bandwidth, count, size, whole } from "./format.js";
 
 /** @import { Network } from "./network.js" */
-
-const SHOWN_CONTRADICTIONS = 5;
 
 /** @type {(title: string, figure: string, remark: string) => HTMLElement} */
 const tile = (title, figure, remark) =>
@@ -74,9 +72,6 @@ export function showSummary(nodes, network, discovery) {
   const cpusTile = tile("Free CPUs", whole(freeCPUs(nodes)), `of ${whole(cpus)} in all`);
   update(find("summary", HTMLElement), [nodesTile(nodes), cpusTile, racksTile(network), discoveryTile(discovery)]);
 
-  const { contradictions } = discovery;
-  const notices = contradictions.slice(0, SHOWN_CONTRADICTIONS).map((text) => notice("warning", "Not as declared:", text));
-  const others = contradictions.length - notices.length;
-  if (others > 0) notices.push(notice("warning", `And ${whole(others)} more:`, "GET /v1/discovery lists them all."));
-  update(find("contradictions", HTMLElement), notices);
+  find("contradictions", HTMLElement).hidden = discovery.contradictions.length === 0;
+  update(find("contradiction-list", HTMLElement), discovery.contradictions.map((text) => element("li", {}, text)));
 }
