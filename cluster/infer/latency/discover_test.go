@@ -253,3 +253,20 @@ func TestGeographyGivesPairs(t *testing.T) {
 		})
 	}
 }
+
+func TestDistantSitesKeepTheirRacks(t *testing.T) {
+	const racksPerSite = 3
+	for _, sites := range []int{4, 6} {
+		for seed := range uint64(3) {
+			network, globe := planted.Usual(sites, racksPerSite, 12).Plant(seed), planted.Globe(sites, sites, seed)
+			local, first := network.Latency, slices.Min(network.Racks)
+			network.Latency = func(a, b int) cluster.Microseconds {
+				if from, to := (network.Racks[a]-first)/racksPerSite, (network.Racks[b]-first)/racksPerSite; from != to {
+					return globe.Latency(from, to) + local(a, b)
+				}
+				return local(a, b)
+			}
+			requireExactRacks(t, network, network.Discover(nil, perNode, seed).Model)
+		}
+	}
+}

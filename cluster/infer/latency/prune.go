@@ -12,7 +12,9 @@ const (
 	stepDeviations = 1.5
 	// contrastDeviations is more than the luckiest of many samples gives.
 	contrastDeviations = 4.5
-	repairRounds       = 3
+	// siteRatio between latencies is beyond any one level of a data centre.
+	siteRatio    = 50
+	repairRounds = 3
 )
 
 // draftTree returns the best guess at a tree, with the switches that still await proof.
@@ -41,7 +43,9 @@ func (t *tree) pruned(edges []edge) *tree {
 		}
 		deviations := max(stepDeviations, strayDeviations/math.Sqrt(turning[vertex]+1))
 		least := max(leastStep, math.Exp(deviations*t.noise))
-		weak[vertex] = t.reach[vertex]+uplink[vertex] <= least*t.reach[vertex] || t.level[vertex] >= cluster.MaxDepth
+		// A site in the middle of others has no uplink to speak of, and is still a site.
+		isSite := vertex >= t.nodes && t.contrast(vertex) >= math.Log(siteRatio)
+		weak[vertex] = t.reach[vertex]+uplink[vertex] <= least*t.reach[vertex] && !isSite || t.level[vertex] >= cluster.MaxDepth
 	}
 	t = t.without(edges, func(vertex int) bool { return weak[vertex] })
 	turning = t.turning(edges)

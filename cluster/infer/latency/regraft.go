@@ -133,7 +133,12 @@ func (t *tree) likeliestParent(vertex int, exits []exit) int {
 				continue
 			}
 			tried = append(tried, above)
-			if cost := t.costAt(above, t.uplinkAt(above, exits), exits); cost < least {
+			uplink := t.uplinkAt(above, exits)
+			// From another site, all of this one's switches look alike.
+			if uplink > siteRatio*t.reach[above] {
+				continue
+			}
+			if cost := t.costAt(above, uplink, exits); cost < least {
 				best, least = above, cost
 			}
 		}
