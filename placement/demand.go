@@ -3,6 +3,7 @@ package placement
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/placement/internal/solve"
@@ -98,11 +99,8 @@ func (d *demand) hosts(pool Pool) []topology.Host {
 // architecture and, if asked, one switch.
 func domains(fabric *Fabric, hosts []topology.Host, oneSwitch bool) [][]topology.Host {
 	sets := [][]topology.Host{hosts}
-	if len(fabric.archs) > 1 {
-		sets = nil
-		for _, arch := range fabric.archs {
-			sets = append(sets, hostsWhere(fabric, hosts, func(node *cluster.Node) bool { return node.Arch == arch || node.Arch == "" }))
-		}
+	if fabric.mixed {
+		sets = byArch(fabric, hosts)
 	}
 	if !oneSwitch {
 		return sets
@@ -118,15 +116,28 @@ func domains(fabric *Fabric, hosts []topology.Host, oneSwitch bool) [][]topology
 	return racks
 }
 
-func hostsWhere(fabric *Fabric, hosts []topology.Host, keep func(*cluster.Node) bool) []topology.Host {
-	nodes := fabric.network.Nodes()
-	var kept []topology.Host
+// byArch returns the hosts of each architecture. One that states none is in every set.
+func byArch(fabric *Fabric, hosts []topology.Host) (sets [][]topology.Host) {
+	var unstated []topology.Host
+	index := map[string]int{}
 	for _, host := range hosts {
-		if keep(&nodes[host.Node]) {
-			kept = append(kept, host)
+		arch := fabric.network.Nodes()[host.Node].Arch
+		if arch == "" {
+			unstated = append(unstated, host)
+			for i := range sets {
+				sets[i] = append(sets[i], host)
+			}
+			continue
 		}
+		if _, known := index[arch]; !known {
+			index[arch], sets = len(sets), append(sets, slices.Clone(unstated))
+		}
+		sets[index[arch]] = append(sets[index[arch]], host)
 	}
-	return kept
+	if len(sets) == 0 {
+		return [][]topology.Host{unstated}
+	}
+	return sets
 }
 
 // fitting returns the domains that have room for the job now.

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/huddle-sched/huddle/cluster"
@@ -13,8 +14,8 @@ type Fabric struct {
 	network *cluster.Network
 	// plain prices answers; loaded, which foreign traffic has narrowed, steers the search.
 	plain, loaded *topology.Topology
-	// archs lists the stated architectures, in order of first mention.
-	archs []string
+	// mixed is set if nodes state more than one architecture.
+	mixed bool
 	// speeds lists the stated clock rates, fastest first.
 	speeds []int
 }
@@ -23,11 +24,10 @@ type Fabric struct {
 func NewFabric(network *cluster.Network) *Fabric {
 	f := &Fabric{network: network}
 	f.plain, f.loaded = topology.New(network)
-	known := map[string]bool{"": true}
+	var arch string
 	for _, node := range network.Nodes() {
-		if !known[node.Arch] {
-			known[node.Arch], f.archs = true, append(f.archs, node.Arch)
-		}
+		arch = cmp.Or(arch, node.Arch)
+		f.mixed = f.mixed || node.Arch != "" && node.Arch != arch
 		if node.CPUMHz > 0 {
 			f.speeds = append(f.speeds, node.CPUMHz)
 		}

@@ -24,7 +24,7 @@ func Place(ctx context.Context, pool Pool, request Request) (*Placement, error) 
 		return nil, d.refuse(pool)
 	}
 	problem := &solve.Problem{
-		Job:     job.New(request.Traffic),
+		Job:     job.New(request.Traffic, request.Budget == nil || request.Budget.Limit > 0 || pool.Fabric.plain.HasBroken()),
 		Shape:   d.shape,
 		Plain:   pool.Fabric.plain,
 		Steered: pool.steered(),

@@ -60,7 +60,10 @@ func (d *demand) speedBands(fabric *Fabric, hosts []topology.Host) [][]topology.
 			continue
 		}
 		top = speed
-		band := hostsWhere(fabric, hosts, func(node *cluster.Node) bool { return node.CPUMHz == 0 || alike(node.CPUMHz, top) })
+		band := slices.DeleteFunc(slices.Clone(hosts), func(host topology.Host) bool {
+			stated := fabric.network.Nodes()[host.Node].CPUMHz
+			return stated != 0 && !alike(stated, top)
+		})
 		if len(band) == len(hosts) {
 			return nil
 		}
@@ -115,9 +118,9 @@ func withoutBroken(fabric *Fabric, hosts []topology.Host) []topology.Host {
 	if !fabric.plain.HasBroken() {
 		return hosts
 	}
-	slots := make([]int, len(fabric.plain.Order))
+	slots := make(map[int]int, len(hosts))
 	for _, host := range hosts {
-		slots[host.Node] = int(host.Slots)
+		slots[int(host.Node)] = int(host.Slots)
 	}
 	cutOff, lost := map[int][]int{}, map[int]int{}
 	var affected []int
@@ -141,5 +144,5 @@ func withoutBroken(fabric *Fabric, hosts []topology.Host) []topology.Host {
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(hosts), func(host topology.Host) bool { return slots[host.Node] == 0 })
+	return slices.DeleteFunc(slices.Clone(hosts), func(host topology.Host) bool { return slots[int(host.Node)] == 0 })
 }

@@ -8,16 +8,20 @@ const (
 	// swapWork is the work of looking at one swap, and rowWork of updating 4 entries of the table.
 	swapWork = 3
 	rowWork  = 2
+	// A swap's cost here is a sum of many like terms, and freezes in a narrow band of temperature.
+	assignmentHeat   = 0.4
+	assignmentCoolTo = 0.25
+	// From quenchProgress on, only swaps that gain are made.
+	quenchProgress = 0.98
+	// allowanceTable is how many allowances are drawn ahead.
+	allowanceTable = 16 * maxAssignmentHosts
 )
-
-var assignmentCoolTo = 0.25
-var assignmentHeat = 0.5
 
 // isAssignment reports whether the search is a quadratic assignment of modest size:
 // the total cost, on pairs, with a rank to a host.
 func (a *Arena) isAssignment() bool {
-	return a.byTotal && !a.isTree && !a.broken && len(a.hosts) <= maxAssignmentHosts &&
-		!slices.ContainsFunc(a.hosts, func(h host) bool { return h.slots > 1 })
+	return a.byTotal && !a.isTree && !a.broken && a.hosts <= maxAssignmentHosts &&
+		slices.Max(a.slots) == 1
 }
 
 // term is one product in the cost: messages and latency, or bytes and time per byte.
@@ -38,7 +42,7 @@ type assignment struct {
 }
 
 func (a *Arena) newAssignment(nodes []int32) *assignment {
-	size, l := len(a.hosts), a.newLayout(nodes)
+	size, l := int(a.hosts), a.newLayout(nodes)
 	q := &assignment{size: size, ranks: int(a.ranks), host: l.host, table: make([]int64, size*size), gap: make([]int64, size)}
 	for host := range int32(size) {
 		if l.count(host) == 0 {
@@ -117,13 +121,13 @@ func (a *Arena) annealAssignment(run Run) []int32 {
 	hottest := run.Heat * assignmentHeat * search.typicalStep()
 	best, bestTotal := slices.Clone(q.host[:q.ranks]), q.total
 	// Allowances come from a table, entered at a random place for each rank.
-	allowances := make([]float64, 16*maxAssignmentHosts)
+	allowances := make([]float64, allowanceTable)
 	for i := range allowances {
 		allowances[i] = search.allowance()
 	}
 	for progress := run.Pace(q.work); progress < 1; progress = run.Pace(q.work) {
 		temperature := hottest * fade(assignmentCoolTo, progress)
-		if progress > 0.98 {
+		if progress > quenchProgress {
 			temperature = 0
 		}
 		for end := q.work + leastEpochWork; q.work < end; {

@@ -13,7 +13,7 @@ type layout struct {
 }
 
 func (a *Arena) newLayout(nodes []int32) *layout {
-	l := &layout{host: make([]int32, a.ranks), seat: make([]int32, a.ranks), members: make([][]int32, len(a.hosts))}
+	l := &layout{host: make([]int32, a.ranks), seat: make([]int32, a.ranks), members: make([][]int32, a.hosts)}
 	for rank, node := range nodes {
 		l.add(int32(rank), a.hostOf[node])
 	}

@@ -1,21 +1,15 @@
 package anneal
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 const (
 	// partnerLooks is how many of a host's ranks are looked at for one that would gain from a swap.
 	partnerLooks = 4
 	maxCluster   = 8
-	odds         = 1 << 16
-)
-
-const (
-	hostShare    = 0.3
-	clusterShare = 0.0625
-	leafShare    = 0.05
+	// Chances are out of odds. That of trading hosts is divided by the ranks on a host.
+	odds          = 1 << 16
+	hostChance    = odds * 3 / 10
+	clusterChance = odds / 8
 )
 
 // proposer draws sets of moves that keep the rules.
@@ -26,35 +20,25 @@ type proposer struct {
 	// focus is the list from which ranks are drawn.
 	focus []int32
 	moves []move
-	// Out of odds, a draw below leafOdds trades two switches' ranks, one below
-	// hostOdds two hosts', and one below clusterOdds a few ranks.
-	leafOdds, hostOdds, clusterOdds int32
-	scratch                         [2][]int32
+	// A draw below hostOdds trades two hosts' ranks, and one below clusterOdds a few ranks.
+	hostOdds, clusterOdds int32
 }
 
 // setOdds gives each kind of move a like share of the work, however many ranks it moves.
 func (p *proposer) setOdds() {
-	var hosts, groups float64
-	group := int32(-1)
-	for host, members := range p.members {
-		if len(members) > 0 {
-			hosts++
-			if p.hosts[host].group != group {
-				groups, group = groups+1, p.hosts[host].group
-			}
-		}
+	var used int64
+	for _, members := range p.members {
+		used += int64(min(len(members), 1))
 	}
-	if p.isTree && p.groups > 1 {
-		p.leafOdds = int32(odds * leafShare * groups / float64(p.ranks))
-	}
-	p.hostOdds = p.leafOdds + int32(odds*hostShare*hosts/float64(p.ranks))
-	p.clusterOdds = p.hostOdds + int32(odds*clusterShare)
-	if p.Contiguous {
+	switch {
+	case p.Contiguous && p.FixedShares:
+		p.hostOdds = odds
+	case p.Contiguous:
 		p.hostOdds = odds / 2
-		if p.FixedShares {
-			p.hostOdds = odds
-		}
+	default:
+		p.hostOdds = int32(hostChance * used / int64(p.ranks))
 	}
+	p.clusterOdds = p.hostOdds + clusterChance
 }
 
 // propose fills moves. It may leave them empty.
@@ -68,11 +52,9 @@ func (p *proposer) propose() {
 	}
 	switch to := p.target(rank, kind < p.hostOdds || p.count(from) == 1); {
 	case to == from:
-	case kind < p.leafOdds:
-		p.tradeLeaves(from, to)
 	case kind < p.hostOdds:
 		p.tradeHosts(from, to)
-	case kind < p.clusterOdds && !p.FixedShares || kind < p.clusterOdds && p.count(to) > 1:
+	case kind < p.clusterOdds && (!p.FixedShares || p.count(to) > 1):
 		p.tradeClusters(rank, to)
 	default:
 		p.tradeRanks(rank, to)
@@ -88,7 +70,7 @@ func (p *proposer) target(rank int32, wholeHost bool) int32 {
 	const choices, anyHost, nearHost, nearHostIfWhole = 32, 1, 6, 24
 	choice := p.below(choices)
 	if choice < anyHost {
-		return p.below(int32(len(p.hosts)))
+		return p.below(p.hosts)
 	}
 	host := p.host[p.likelyPeer(rank)]
 	if choice < nearHost || wholeHost && (choice < nearHostIfWhole || host == p.host[rank]) {
@@ -99,7 +81,7 @@ func (p *proposer) target(rank int32, wholeHost bool) int32 {
 
 func (p *proposer) send(rank, to int32) { p.moves = append(p.moves, move{rank, p.host[rank], to}) }
 
-func (p *proposer) room(host int32) int32 { return p.hosts[host].slots - p.count(host) }
+func (p *proposer) room(host int32) int32 { return p.slots[host] - p.count(host) }
 
 // tradeRanks moves a rank to a host, alone if there is room, or in exchange for one there.
 func (p *proposer) tradeRanks(rank, to int32) {
@@ -161,45 +143,10 @@ func (p *proposer) sendAll(from, to int32) {
 
 // tradeHosts exchanges all the ranks of two hosts.
 func (p *proposer) tradeHosts(a, b int32) {
-	if p.count(a) <= p.hosts[b].slots && p.count(b) <= p.hosts[a].slots {
+	if p.count(a) <= p.slots[b] && p.count(b) <= p.slots[a] {
 		p.sendAll(a, b)
 		p.sendAll(b, a)
 	}
-}
-
-// tradeLeaves exchanges the ranks of the switches of two hosts, host by host.
-func (p *proposer) tradeLeaves(a, b int32) {
-	if p.hosts[a].group == p.hosts[b].group || !p.sendLeaf(a, b) || !p.sendLeaf(b, a) {
-		p.moves = p.moves[:0]
-	}
-}
-
-// sendLeaf sends the fullest hosts of one switch to the best of another, if they fit.
-func (p *proposer) sendLeaf(from, to int32) bool {
-	for side, member := range [2]int32{from, to} {
-		leaf := &p.site.Switches[p.site.Leaf[member]]
-		p.scratch[side] = p.scratch[side][:0]
-		for host := leaf.First; host < leaf.Direct; host++ {
-			if side == 1 || p.count(host) > 0 {
-				p.scratch[side] = append(p.scratch[side], host)
-			}
-		}
-	}
-	sources, targets := p.scratch[0], p.scratch[1]
-	if len(sources) > len(targets) {
-		return false
-	}
-	slices.SortStableFunc(sources, func(a, b int32) int { return cmp.Compare(p.count(b), p.count(a)) })
-	slices.SortStableFunc(targets, func(a, b int32) int {
-		return cmp.Compare(int64(p.hosts[b].slots)*int64(p.hosts[a].perByte+1), int64(p.hosts[a].slots)*int64(p.hosts[b].perByte+1))
-	})
-	for i, source := range sources {
-		if p.count(source) > p.hosts[targets[i]].slots {
-			return false
-		}
-		p.sendAll(source, targets[i])
-	}
-	return true
 }
 
 // shiftRun keeps ranks contiguous: it sends those from rank to one end of its host's

@@ -30,7 +30,7 @@ func (s *reachScorer) brokenAt(rank, host int32) (count int64) {
 	return count
 }
 
-func (s *reachScorer) try(moves []move, limit float64) float64 {
+func (s *reachScorer) try(moves []move) float64 {
 	s.change = 0
 	for _, m := range moves {
 		s.change += s.brokenAt(m.rank, m.to) - s.brokenAt(m.rank, m.from)
@@ -40,11 +40,11 @@ func (s *reachScorer) try(moves []move, limit float64) float64 {
 		return math.Inf(1)
 	}
 	s.layout.undo(moves)
+	change := s.scorer.try(moves)
 	if s.broken > 0 { // wander freely until a way out turns up
-		s.scorer.try(moves, math.Inf(1))
 		return math.Inf(-1)
 	}
-	return s.scorer.try(moves, limit)
+	return change
 }
 
 func (s *reachScorer) keep() {

@@ -17,9 +17,8 @@ func (s score) below(other score) bool {
 
 // scorer keeps a layout's cost up to date.
 type scorer interface {
-	// try makes the moves in layout.host, and returns the change in the energy that
-	// annealing lowers. It may give up, with a higher figure, on passing limit.
-	try(moves []move, limit float64) float64
+	// try makes the moves in layout.host, and returns the change in the energy that annealing lowers.
+	try(moves []move) float64
 	// keep makes the moves last tried part of the cost.
 	keep()
 	score() score
@@ -33,50 +32,58 @@ type totalScorer struct {
 	*Arena
 	*layout
 	total, change int64
+	// spareRows stand in for rows of the table of routes, where there is none.
+	spareRows [2][]route
 }
 
 func newTotalScorer(a *Arena, l *layout) *totalScorer {
 	s := &totalScorer{Arena: a, layout: l}
+	if a.routes == nil {
+		s.spareRows = [2][]route{make([]route, a.hosts), make([]route, a.hosts)}
+	}
 	for rank, host := range l.host {
 		for _, flow := range a.of(int32(rank)) {
-			latency, perByte := a.path(host, l.host[flow.peer])
-			s.total += int64(flow.outMessages)*latency + int64(flow.outBytes)*perByte
+			path := a.route(host, l.host[flow.peer])
+			s.total += int64(flow.outMessages)*int64(path.latency) + int64(flow.outBytes)*int64(path.perByte)
 		}
 	}
 	return s
 }
 
-func (s *totalScorer) try(moves []move, _ float64) float64 {
+// rows returns the routes from a move's two ends, by host, right for the hosts of the rank's peers.
+func (s *totalScorer) rows(m move) (before, after []route) {
+	if s.routes != nil {
+		return s.routes[m.from*s.hosts:][:s.hosts], s.routes[m.to*s.hosts:][:s.hosts]
+	}
+	before, after = s.spareRows[0], s.spareRows[1]
+	for _, flow := range s.of(m.rank) {
+		at := s.host[flow.peer]
+		before[at], after[at] = s.route(m.from, at), s.route(m.to, at)
+	}
+	return before, after
+}
+
+func (s *totalScorer) try(moves []move) float64 {
 	s.change = 0
 	for _, m := range moves {
-		s.change += s.shift(m)
+		before, after := s.rows(m)
+		s.change += shiftTotal(s.of(m.rank), s.host, before, after)
 		s.host[m.rank] = m.to
 	}
 	return float64(s.change)
 }
 
-// shift returns what one move adds to the total.
-func (s *totalScorer) shift(m move) (change int64) {
-	hosts, hostOf := s.hosts, s.host
-	from, to := hosts[m.from], hosts[m.to]
-	oldRoutes, newRoutes := s.routesFrom(m.from), s.routesFrom(m.to)
-	arcs := s.of(m.rank)
+// shiftTotal returns what a rank's move adds to the total.
+func shiftTotal(arcs []arc, hostOf []int32, before, after []route) (change int64) {
+	after = after[:len(before)]
 	for i := range arcs {
 		flow := &arcs[i]
 		at := hostOf[flow.peer]
-		peer := &hosts[at]
-		oldRoute, newRoute := &oldRoutes[peer.group], &newRoutes[peer.group]
-		messages, bytes := int64(flow.messages), int64(flow.bytes)
-		before := messages*int64(from.latency+oldRoute.latency+peer.latency) + bytes*int64(max(from.perByte, oldRoute.perByte, peer.perByte))
-		after := messages*int64(to.latency+newRoute.latency+peer.latency) + bytes*int64(max(to.perByte, newRoute.perByte, peer.perByte))
-		change += after&apart(at, m.to) - before&apart(at, m.from)
+		was, is := &before[at], &after[at]
+		change += int64(flow.messages)*int64(is.latency-was.latency) + int64(flow.bytes)*int64(is.perByte-was.perByte)
 	}
 	return change
 }
-
-// apart is a mask: all ones for different hosts, and zero for the same. A branch
-// here would be mispredicted half of the time.
-func apart(a, b int32) int64 { return -int64(a^b) >> 63 }
 
 func (s *totalScorer) keep()                    { s.total += s.change }
 func (s *totalScorer) score() score             { return score{total: s.total} }

@@ -34,6 +34,9 @@ type Demand struct {
 type Options struct {
 	// Limit, if set, is the seconds that any one link should be busy at most.
 	Limit float64
+	// Leeway is the share by which a switch's uplink may pass Limit. The profile is
+	// least sure of large groups.
+	Leeway float64
 	// Detail is how many sizes of share are kept for each subtree.
 	Detail int32
 	// Top is the switch to stay below.
@@ -50,6 +53,8 @@ type Plan struct {
 	Cost, Busiest float64
 	// Top is the lowest switch above all the hosts.
 	Top int32
+	// Options made the plan.
+	Options Options
 }
 
 // Planner chooses among a site's hosts, by dynamic programming over its tree: the
@@ -166,6 +171,14 @@ func (p *Planner) findFills() {
 	}
 }
 
+// shared is the link that all traffic out of a switch must share. A guide to pairs has none.
+func (p *Planner) shared(at *topology.Switch) topology.Link {
+	if !p.site.Topology.IsTree() {
+		return topology.Link{}
+	}
+	return at.Uplink
+}
+
 // busy estimates the seconds that a link needs for a group of ranks below it.
 func (p *Planner) busy(ranks int32, link topology.Link) float64 {
 	return float64(p.cut(ranks).Bytes * link.PerByte / 2)
@@ -197,7 +210,7 @@ func (p *Planner) Plan(options Options) Plan {
 	if p.PerNode > 0 {
 		p.placeRemainder(top, p.points[best].ranks)
 	}
-	plan := Plan{Cost: p.points[best].cost, Top: p.Top}
+	plan := Plan{Cost: p.points[best].cost, Top: p.Top, Options: options}
 	p.collect(p.Top, &plan)
 	return plan
 }
@@ -228,6 +241,6 @@ func (p *Planner) collect(index int32, plan *Plan) (ranks int32) {
 	if int(ranks) == len(p.Profile)-1 {
 		plan.Top = max(plan.Top, index)
 	}
-	plan.Busiest = max(plan.Busiest, p.busy(ranks, at.Uplink))
+	plan.Busiest = max(plan.Busiest, p.busy(ranks, p.shared(at))/(1+p.Leeway))
 	return ranks
 }

@@ -2,7 +2,6 @@
 package exact
 
 import (
-	"context"
 	"math"
 	"math/bits"
 
@@ -26,6 +25,8 @@ type Problem struct {
 	Contiguous bool
 	// Better orders costs.
 	Better func(a, b cost.Cost) bool
+	// Stop ends the search early, with the best so far.
+	Stop func() bool
 }
 
 // partial is what the ranks placed so far cost among themselves.
@@ -38,7 +39,6 @@ type partial struct {
 // so a link's load is known as soon as the last host below it has its set.
 type search struct {
 	Problem
-	ctx context.Context
 	all set
 	// sent[rank][peers] is the traffic from a rank to a set, and leaving[ranks] the
 	// bytes of the busier direction between a set and the rest.
@@ -61,8 +61,8 @@ type search struct {
 // Solve returns each rank's node in the best placement, or nil if there is none.
 // It starts from incumbent, at its cost, if that is not nil. Of equal placements
 // it takes the one whose consecutive ranks change switch the least often.
-func Solve(ctx context.Context, p Problem, incumbent []int32, itsCost cost.Cost) []int32 {
-	s := &search{Problem: p, ctx: ctx, all: set(1<<p.Graph.Ranks() - 1), best: incumbent, bestCost: itsCost}
+func Solve(p Problem, incumbent []int32, itsCost cost.Cost) []int32 {
+	s := &search{Problem: p, all: set(1<<p.Graph.Ranks() - 1), best: incumbent, bestCost: itsCost}
 	s.bestCrosses = s.crosses(incumbent)
 	s.tabulateTraffic()
 	s.tabulatePaths()
@@ -123,7 +123,7 @@ func (s *search) between(senders, receivers set) (volume job.Volume) {
 
 // branch tries every set of the ranks left on a host.
 func (s *search) branch(host int, left set, before partial) {
-	if host < Max/2 && s.ctx.Err() != nil {
+	if host < Max/2 && s.Stop() {
 		return
 	}
 	for group := left; ; group = (group - 1) & left {

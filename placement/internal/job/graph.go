@@ -98,12 +98,12 @@ func build(ranks int, each func(addFlow)) *Graph {
 	return g
 }
 
-// Blocks returns the graph whose vertices are runs of size consecutive ranks.
-func (g *Graph) Blocks(size int32) *Graph {
-	return build((g.Ranks()+int(size)-1)/int(size), func(add addFlow) {
-		for rank := range int32(g.Ranks()) {
-			for _, arc := range g.Of(rank) {
-				add(rank/size, arc.Peer/size, arc.Out)
+// Contract returns the graph of the traffic between blocks, given each rank's.
+func (g *Graph) Contract(blockOf []int32, blocks int) *Graph {
+	return build(blocks, func(add addFlow) {
+		for rank, block := range blockOf {
+			for _, arc := range g.Of(int32(rank)) {
+				add(block, blockOf[arc.Peer], arc.Out)
 			}
 		}
 	})

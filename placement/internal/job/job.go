@@ -6,11 +6,11 @@ import (
 )
 
 const (
-	// An exchange is written out as flows if it has at most maxExpandedMembers
-	// and all exchanges together make at most maxExpandedFlows.
+	// For a search, an exchange is written out as flows if it has at most
+	// maxExpandedMembers and all such exchanges make at most maxExpandedFlows.
 	maxExpandedMembers = 128
 	maxExpandedFlows   = 300_000
-	// The exact search relies on exchanges this small being written out.
+	// One of up to alwaysExpandedMembers always is, on which the exact search relies.
 	alwaysExpandedMembers = 8
 	// sampledPeers is how many peers of each member stand for a larger exchange.
 	sampledPeers = 6
@@ -29,8 +29,8 @@ type Job struct {
 	Uniform Volume
 }
 
-// New prepares a checked matrix.
-func New(matrix *traffic.Matrix) *Job {
+// New prepares a checked matrix, for a search or for the construction alone.
+func New(matrix *traffic.Matrix, forSearch bool) *Job {
 	j := &Job{Ranks: matrix.Ranks}
 	var expandedFlows int
 	for _, exchange := range matrix.Exchanges {
@@ -42,7 +42,7 @@ func New(matrix *traffic.Matrix) *Job {
 	for _, exchange := range matrix.Exchanges {
 		switch members := len(exchange.Ranks); {
 		case members < 2 || exchange.Bytes == 0 && exchange.Messages == 0:
-		case members <= alwaysExpandedMembers || members <= maxExpandedMembers && expandedFlows <= maxExpandedFlows:
+		case members <= alwaysExpandedMembers || forSearch && members <= maxExpandedMembers && expandedFlows <= maxExpandedFlows:
 			expanded = append(expanded, exchange)
 		case members == j.Ranks:
 			j.Exchanges = append(j.Exchanges, exchange)

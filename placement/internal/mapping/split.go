@@ -1,7 +1,6 @@
 package mapping
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -18,8 +17,13 @@ type Style struct {
 	Fresh bool
 	// BytesOnly ignores latency, as the busiest link does.
 	BytesOnly bool
-	// Random is needed only for Tries.
+	// Slabs cuts between switches across one axis of the grid only, drawn at random.
+	// That costs more in all, but no rank has two ways out of its switch.
+	Slabs bool
+	// Random is needed only for Tries and Slabs.
 	Random *rand.Rand
+	// Stop ends the cutting early. The mapping is then valid, but poor.
+	Stop func() bool
 }
 
 // part is a host or a switch, and the ranks that it is to hold.
@@ -32,26 +36,28 @@ type part struct {
 type splitter struct {
 	*Structure
 	Style
-	cancelled func() error
-	site      *topology.Site
-	work      *partition.Workspace
+	site *topology.Site
+	work *partition.Workspace
 	// held[host] counts the ranks of the hosts before it.
 	held         []int32
 	index, nodes []int32
+	slabAxis     axis
 }
 
-// Split returns each rank's node, filling every slot of the site. The result is
-// meaningless if ctx ends.
-func (s *Structure) Split(ctx context.Context, site *topology.Site, style Style) []int32 {
+// Split returns each rank's node, filling every slot of the site.
+func (s *Structure) Split(site *topology.Site, style Style) []int32 {
 	w := workspaces.Get().(*partition.Workspace)
 	defer workspaces.Put(w)
 	defer w.Release(w.Mark())
 	sp := splitter{
-		Structure: s, Style: style, cancelled: ctx.Err, site: site, work: w,
+		Structure: s, Style: style, site: site, work: w,
 		held: w.Ints(len(site.Hosts) + 1), index: w.Ints(len(s.Order)), nodes: make([]int32, len(s.Order)),
 	}
 	for i, host := range site.Hosts {
 		sp.held[i+1] = sp.held[i] + host.Slots
+	}
+	if style.Slabs {
+		sp.slabAxis = s.grid[style.Random.IntN(len(s.grid))]
 	}
 	ranks := w.Ints(len(s.Order))
 	copy(ranks, s.Order)
@@ -64,7 +70,12 @@ func (s *splitter) divide(ranks []int32, parts []part) {
 	switch {
 	case len(parts) > 1:
 		half, target := halve(parts)
-		if s.cancelled() == nil && !interchangeable(parts, ranks) {
+		switch {
+		case interchangeable(parts, ranks) || s.Stop():
+		case s.Slabs && !parts[0].isHost:
+			all := int32(len(s.Order))
+			slices.SortFunc(ranks, func(a, b int32) int { return int(s.slabAxis.place(a, all) - s.slabAxis.place(b, all)) })
+		default:
 			s.bisect(ranks, target, s.site.Topology.Path(s.firstNode(parts[0]), s.firstNode(parts[half])))
 		}
 		s.divide(ranks[:target], parts[:half])
@@ -81,7 +92,7 @@ func (s *splitter) divide(ranks []int32, parts []part) {
 // interchangeable reports whether the parts are hosts of one switch with a rank
 // each, so that every cut costs the same.
 func interchangeable(parts []part, ranks []int32) bool {
-	return len(parts) == len(ranks) && parts[len(parts)-1].isHost
+	return len(parts) == len(ranks) && parts[len(parts)-1].isHost // hosts come before switches
 }
 
 func (s *splitter) firstNode(p part) int32 {
@@ -178,10 +189,9 @@ func (s *splitter) straightCuts(ranks []int32, target int32, try func(line []int
 			try(line)
 		}
 	}
-	for _, period := range slices.Backward(s.periods) {
-		rows := int32(len(s.Order)) / period
+	for _, along := range slices.Backward(s.grid) {
 		for i, rank := range ranks {
-			line[i] = rank%period*rows + rank/period
+			line[i] = along.place(rank, int32(len(s.Order)))
 			s.index[line[i]] = int32(i)
 		}
 		slices.Sort(line)

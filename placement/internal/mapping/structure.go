@@ -2,8 +2,6 @@
 package mapping
 
 import (
-	"cmp"
-	"slices"
 	"sync"
 
 	"github.com/huddle-sched/huddle/placement/internal/job"
@@ -11,14 +9,8 @@ import (
 	"github.com/huddle-sched/huddle/placement/internal/topology"
 )
 
-const (
-	// maxAxes bounds the grid axes that each bisection tries.
-	maxAxes = 4
-	// An axis joins at least 1/axisShare of the ranks to the rank one stride on.
-	axisShare = 3
-	// orderGroups is how many of the order's largest groups are marked.
-	orderGroups = 8
-)
+// orderGroups is how many of the order's largest groups are marked.
+const orderGroups = 8
 
 var workspaces = sync.Pool{New: func() any { return new(partition.Workspace) }}
 
@@ -29,9 +21,7 @@ type Structure struct {
 	Order, Starts []int32
 
 	volume job.Volume
-	// periods are the strides of the graph's grid, if it has one, and the number of
-	// ranks. Sorting ranks by their remainder over a period sorts them along an axis.
-	periods []int32
+	grid   grid
 }
 
 // Analyse finds the structure of a graph whose edges typically cross link.
@@ -43,7 +33,7 @@ func Analyse(graph *job.Graph, link topology.Link) *Structure {
 	ranks := job.Sequence(graph.Ranks())
 	weighted := s.subgraph(w, ranks, w.Ints(len(ranks)), link)
 	s.Order, s.Starts = w.Order(&weighted, orderGroups)
-	s.periods = append(gridStrides(&weighted), int32(len(ranks)))
+	s.grid = findGrid(&weighted)
 	return s
 }
 
@@ -74,28 +64,6 @@ func (s *Structure) subgraph(w *partition.Workspace, ranks, index []int32, link 
 		index[rank] = 0
 	}
 	return g
-}
-
-// gridStrides returns the heaviest distances between talking ranks that could be the strides of a grid.
-func gridStrides(g *partition.Graph) []int32 {
-	ranks := int32(len(g.Size))
-	weight, edges := make([]int32, ranks), make([]int32, ranks)
-	for rank := range ranks {
-		for i := g.Start[rank]; i < g.Start[rank+1]; i++ {
-			if stride := g.Peer[i] - rank; stride > 1 {
-				weight[stride] += g.Weight[i]
-				edges[stride]++
-			}
-		}
-	}
-	var strides []int32
-	for stride := int32(2); stride <= ranks/2; stride++ {
-		if edges[stride]*axisShare >= ranks && ranks%stride == 0 {
-			strides = append(strides, stride)
-		}
-	}
-	slices.SortStableFunc(strides, func(a, b int32) int { return cmp.Compare(weight[b], weight[a]) })
-	return strides[:min(len(strides), maxAxes)]
 }
 
 // Pour fills each host's slots in turn with the ranks in order, and returns each rank's node.

@@ -18,30 +18,26 @@ type schedule struct {
 	ctx context.Context
 	// budget is nil for fixed work.
 	budget *Budget
-	// work is what is left, in about nanoseconds of one core. Under a budget it is an estimate.
-	work int64
+	// left is the work that remains, in about nanoseconds of one core. Under a budget it is an estimate.
+	left int64
 	// streams is the fewest tasks that use every core, as far as that may shape the answer.
 	streams int
 }
 
 func newSchedule(ctx context.Context, budget *Budget, fixedWork int64) *schedule {
 	if budget == nil || budget.Limit == 0 {
-		return &schedule{ctx: ctx, work: fixedWork, streams: fixedStreams}
+		return &schedule{ctx: ctx, left: fixedWork, streams: fixedStreams}
 	}
 	cores := runtime.GOMAXPROCS(0)
 	const longest = 24 * time.Hour // keeps the estimate from overflowing
-	return &schedule{ctx: ctx, budget: budget, work: int64(min(budget.Limit-budget.Elapsed(), longest)) * int64(cores), streams: cores}
-}
-
-func (s *schedule) over() bool {
-	return s.ctx.Err() != nil || s.budget != nil && s.budget.Elapsed() >= s.budget.Limit
+	return &schedule{ctx: ctx, budget: budget, left: int64(min(budget.Limit-budget.Elapsed(), longest)) * int64(cores), streams: cores}
 }
 
 // stage spends a share of what is left on tasks, which run on all cores and each
 // get an equal part. Under a budget, tasks that find the stage's time gone are skipped.
 func (s *schedule) stage(share float64, tasks int, run func(task int, pace anneal.Pace)) {
-	work := int64(float64(s.work) * share)
-	s.work -= work
+	work := int64(float64(s.left) * share)
+	s.left -= work
 	var end time.Duration
 	if s.budget != nil {
 		now := s.budget.Elapsed()

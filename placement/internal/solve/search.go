@@ -1,76 +1,87 @@
 package solve
 
 import (
-	"math/bits"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/huddle-sched/huddle/placement/internal/anneal"
-	"github.com/huddle-sched/huddle/placement/internal/choose"
 	"github.com/huddle-sched/huddle/placement/internal/cost"
-	"github.com/huddle-sched/huddle/placement/internal/mapping"
+	"github.com/huddle-sched/huddle/placement/internal/job"
 	"github.com/huddle-sched/huddle/placement/internal/topology"
 )
 
 const (
-	// fixedWork is the default search, in about nanoseconds of one core.
-	fixedWork int64 = 120_000_000
-	// startShare of the search goes to more constructions.
-	startShare       = 0.2
-	maxStarts        = 48
-	maxWidth         = 32
-	runSweeps  int64 = 300
-	heat             = 0.3
+	// The default search, in about nanoseconds of one core, is usualWork: less for a
+	// job that mostSweeps exhaust, and more for one of so many ranks that each needs it.
+	usualWork        = 250_000_000
+	mostSweeps       = 50_000
+	leastWorkPerRank = 40_000
+	// The work of a sweep, in which a move is proposed for each rank.
+	sweepWorkPerRank = 40
+	sweepWorkPerArc  = 3
+	// maxWidth bounds the runs of the first round.
+	maxWidth = 32
+	// patience is the rounds in a row without gain after which the default search ends.
+	patience = 2
+	// comfortableHosts is how many hosts annealing roams over when the job needs fewer.
+	comfortableHosts = 256
 )
 
-// sweepWork is about the work of proposing a move for each rank.
-func (s *solver) sweepWork() int64 {
-	work := int64(s.Shape.Ranks)*40 + int64(len(s.Job.Sketch.Arcs))*3
-	if !s.ByTotal {
-		work *= 3
+// heatSpread varies the heat from run to run, since the best one differs between jobs.
+var heatSpread = [...]float64{1, 0.4, 1.5, 0.6}
+
+// temperament is how the search differs between the objectives.
+type temperament struct {
+	heat float64
+	// sweepFactor scales the work of a sweep, and leastSweeps is the shortest useful run.
+	sweepFactor, leastSweeps int64
+	// cutTries is the multilevel cuts at each bisection of a start.
+	cutTries int
+}
+
+func (s *solver) temperament() temperament {
+	if s.ByTotal {
+		return temperament{heat: 0.4, sweepFactor: 1, leastSweeps: 200, cutTries: 2}
 	}
-	return work
+	// A start says little of its time after annealing, so it pays to try many, briefly.
+	return temperament{heat: 0.1, sweepFactor: 3, leastSweeps: 30, cutTries: 1}
 }
 
 // search improves on an attempt's construction.
 func (s *solver) search(a *attempt) {
-	if s.atBound(a.best) {
+	if s.atBound(a.best) || s.stopped() {
 		return
 	}
-	plan := newSchedule(s.ctx, s.Budget, min(fixedWork, s.sweepWork()*runSweeps*64))
-	if plan.over() {
-		return
-	}
-	field := s.starts(a, plan)
+	temper, ranks := s.temperament(), int64(s.Shape.Ranks)
+	sweep := temper.sweepFactor * (ranks*sweepWorkPerRank + int64(len(s.Job.Sketch.Arcs))*sweepWorkPerArc)
+	work := newSchedule(s.ctx, s.Budget, max(min(usualWork, sweep*mostSweeps), ranks*leastWorkPerRank))
+	field := s.starts(a, work)
 	s.offer(a, field[0])
-	site := s.arenaSite(a, field)
-	if site == nil || plan.over() {
+	if s.stopped() || len(s.Job.Sketch.Arcs) == 0 {
 		return
 	}
-	rules := anneal.Rules{FixedShares: s.Shape.PerNode > 0 || s.Job.Uniform.Bytes+s.Job.Uniform.Messages > 0, Contiguous: s.Shape.Contiguous}
-	arena := anneal.NewArena(s.Job.Sketch, site, field[0].nodes, rules, s.ByTotal)
+	// The sketch leaves uniform traffic out, which only equal shares keep at the same cost.
+	rules := anneal.Rules{FixedShares: s.Shape.PerNode > 0 || s.Job.Uniform != job.Volume{}, Contiguous: s.Shape.Contiguous}
+	arena := anneal.NewArena(s.Job.Sketch, s.arenaSite(a, field), field[0].nodes, rules, s.ByTotal)
 
 	// Successive halving: many short runs, then ever fewer and longer ones from the best.
-	rounds := 2
-	for width := plan.streams; width < maxWidth && int64(2*width*(rounds+1))*runSweeps*s.sweepWork() < plan.work; width *= 2 {
+	rounds, fruitless := 2, 0
+	for width := work.streams; width < maxWidth && int64(2*width*(rounds+1))*temper.leastSweeps*sweep < work.left; width *= 2 {
 		rounds++
 	}
-	for round := rounds; round > 0 && !plan.over() && !s.atBound(a.best); round-- {
-		results := make([]candidate, plan.streams<<max(round-2, 0))
-		plan.stage(1/float64(round), len(results), func(task int, pace anneal.Pace) {
-			start := field[task%len(field)]
-			h := heat
-			if task%2 == 1 {
-				h *= 0.5
-			}
-			run := anneal.Run{Start: start.nodes, Heat: h, Seed: s.Seed, Stream: uint64(round<<16 + task), Pace: pace}
-			results[task] = s.price(cost.NewMeter(s.Job, s.Plain), arena.Anneal(run))
+	for round := rounds; round > 0 && !s.stopped() && !s.atBound(a.best); round-- {
+		results := make([]candidate, work.streams<<max(round-2, 0))
+		work.stage(1/float64(round), len(results), func(task int, pace anneal.Pace) {
+			nodes := arena.Anneal(anneal.Run{
+				Start: field[task%len(field)].nodes, Heat: temper.heat * heatSpread[(task+task/len(field)+round)%len(heatSpread)],
+				Seed: s.Seed, Stream: uint64(task*rounds + round), Pace: pace,
+			})
+			results[task] = s.price(cost.NewMeter(s.Job, s.Plain), nodes)
 		})
-		field = s.rank(results)
-		if len(field) == 0 {
+		if field = s.rank(append(results, a.best)); s.compare(field[0], a.best) < 0 {
+			a.best, fruitless = field[0], 0
+		} else if fruitless++; fruitless == patience && s.Budget == nil {
 			return
 		}
-		s.offer(a, field[0])
 	}
 }
 
@@ -81,67 +92,40 @@ func (s *solver) rank(field []candidate) []candidate {
 	return slices.CompactFunc(field, func(a, b candidate) bool { return s.compare(a, b) == 0 })
 }
 
-// starts returns varied constructions, best first.
-func (s *solver) starts(a *attempt, plan *schedule) []candidate {
-	const splitWorkPerArc, splitWorkPerRank = 6, 60
-	levels := int64(bits.Len(uint(len(a.first.Hosts))))
-	splitWork := levels*(int64(len(s.Job.Sketch.Arcs))*splitWorkPerArc+int64(s.Shape.Ranks)*splitWorkPerRank)*3 + int64(len(a.Hosts))*1000
-	count := int(min(int64(float64(plan.work)*startShare)/splitWork, int64(maxStarts)))
-	if count == 0 {
-		return []candidate{a.best}
-	}
-	planner := choose.NewPlanner(s.demand, a.site)
-	options := choose.Options{Detail: int32(mostDetail)}
-	plans := []choose.Plan{planner.Plan(options)}
-	if !s.ByTotal {
-		plans = ladder(planner, plans[0], options, thoroughRefinements)
-		slices.Reverse(plans)
-	}
-	planner.Close()
-	field := make([]candidate, count)
-	plan.stage(startShare, count, func(task int, _ anneal.Pace) {
-		rng := rand.New(rand.NewPCG(s.Seed, uint64(task+1)))
-		chosen, variant := plans[task%len(plans)], task/len(plans)
-		if variant%2 == 1 {
-			planner := choose.NewPlanner(s.demand, a.site)
-			varied := options
-			varied.Random = rng
-			if !s.ByTotal {
-				varied.Limit = chosen.Busiest * (1 + tolerance)
-			}
-			chosen = planner.Plan(varied)
-			planner.Close()
-		}
-		style := mapping.Style{Tries: 2, Fresh: variant%4 == 2, BytesOnly: !s.ByTotal && rng.IntN(2) == 0, Random: rng}
-		field[task] = s.price(cost.NewMeter(s.Job, s.Plain), s.split(chosen.Hosts, style))
-	})
-	return s.rank(append(field, a.best))
-}
-
-// arenaSite returns the hosts that annealing may use: all of the scope or, if that
-// is too wide, those beside the field's. It is nil if even they are too many.
+// arenaSite returns the hosts that annealing may use: those of the field, and those
+// under ever higher switches above them for as long as they are few.
 func (s *solver) arenaSite(a *attempt, field []candidate) *topology.Site {
-	t := s.Steered
-	limit, group := anneal.MaxGroups, func(node int32) int32 { return t.Parent[node] }
-	if !t.IsTree() {
-		limit, group = anneal.MaxPairHosts, func(node int32) int32 { return node }
-	}
-	const comfortable = 256
-	groups := map[int32]bool{}
-	for _, host := range a.Hosts {
-		groups[group(host.Node)] = true
-	}
-	if len(groups) <= comfortable {
+	if len(a.Hosts) <= comfortableHosts {
 		return a.site
 	}
-	clear(groups)
+	t := s.Steered
+	open := make([]bool, len(t.Parent))
 	for _, c := range field {
 		for _, node := range c.nodes {
-			groups[group(node)] = true
+			open[node] = true
 		}
 	}
-	if len(groups) > limit {
-		return nil
+	openHosts := func() []topology.Host {
+		return slices.DeleteFunc(slices.Clone(a.Hosts), func(host topology.Host) bool {
+			vertex := host.Node
+			for vertex != topology.None && !open[vertex] {
+				vertex = t.Parent[vertex]
+			}
+			return vertex == topology.None
+		})
 	}
-	return t.Site(slices.DeleteFunc(slices.Clone(a.Hosts), func(host topology.Host) bool { return !groups[group(host.Node)] }))
+	hosts := openHosts()
+	for limit := max(2*len(hosts), comfortableHosts); len(hosts) < len(a.Hosts); limit = comfortableHosts {
+		for vertex, isOpen := range slices.Clone(open) {
+			if parent := t.Parent[vertex]; isOpen && parent != topology.None {
+				open[parent] = true
+			}
+		}
+		wider := openHosts()
+		if len(wider) > limit {
+			break
+		}
+		hosts = wider
+	}
+	return t.Site(hosts)
 }

@@ -106,6 +106,11 @@ func typicalPath(t *topology.Topology, hosts []topology.Host) (typical topology.
 
 func (s *solver) searches() bool { return s.Budget == nil || s.Budget.Limit > 0 }
 
+// stopped reports whether the search must end now.
+func (s *solver) stopped() bool {
+	return s.ctx.Err() != nil || s.Budget != nil && s.Budget.Limit > 0 && s.Budget.Elapsed() >= s.Budget.Limit
+}
+
 // shortlist returns the scopes worth a construction, the most promising first.
 func (s *solver) shortlist() []*attempt {
 	attempts := make([]*attempt, len(s.Scopes))
@@ -157,15 +162,17 @@ func (s *solver) offer(a *attempt, c candidate) {
 }
 
 func (s *solver) prove(a *attempt) {
-	incumbent := a.best.nodes
-	if a.best.broken {
-		incumbent = nil
+	problem := exact.Problem{
+		Graph: s.Job.Flows, Site: a.site, PerNode: s.Shape.PerNode, Contiguous: s.Shape.Contiguous, Better: s.better, Stop: s.stopped,
 	}
-	problem := exact.Problem{Graph: s.Job.Flows, Site: a.site, PerNode: s.Shape.PerNode, Contiguous: s.Shape.Contiguous, Better: s.better}
-	if nodes := exact.Solve(s.ctx, problem, incumbent, a.best.cost); nodes != nil {
+	incumbent := a.best.nodes
+	if a.best.broken { // whether the job fits at all must not depend on the budget
+		incumbent, problem.Stop = nil, func() bool { return s.ctx.Err() != nil }
+	}
+	if nodes := exact.Solve(problem, incumbent, a.best.cost); nodes != nil {
 		a.best = s.price(s.meter, nodes)
 	}
-	a.optimal = true
+	a.optimal = !problem.Stop()
 }
 
 // answer holds the chosen placement against the baseline, on the plain topology.
