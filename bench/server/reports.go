@@ -19,7 +19,10 @@ import (
 	"github.com/huddle-sched/huddle/internal/puppet"
 )
 
-const joinsAtOnce = 8
+const (
+	joinsAtOnce = 8
+	racksPerPod = 10
+)
 
 // generator plays many nodes. Each has its own identity and connection, signs
 // its own samples, and answers tests from a planted tree. They share one gossip member.
@@ -36,8 +39,11 @@ func benchReports(ctx context.Context, d *daemon) (err error) {
 	for _, node := range planted.Nodes {
 		node.Uplink.Latency = 5
 	}
-	for _, rack := range planted.Switches[1:] {
-		rack.Uplink.Latency = 20
+	for i, rack := range planted.Switches[1:] {
+		rack.Uplink.To, rack.Uplink.Latency = fmt.Sprint("pod", i/racksPerPod), 20
+		if i%racksPerPod == 0 {
+			planted.Switches = append(planted.Switches, cluster.Switch{Name: rack.Uplink.To, Uplink: &cluster.Uplink{To: "spine", Link: cluster.Link{Latency: 75, Bandwidth: 1e6}}})
+		}
 	}
 	g := &generator{started: time.Now()}
 	if g.planted, err = cluster.NewNetwork(planted); err != nil {

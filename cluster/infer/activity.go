@@ -14,6 +14,8 @@ const (
 	idleTraffic cluster.Mbps = 2
 	// busyCPU is the share of processors in use above which a host may hold a test back.
 	busyCPU float64 = 0.8
+	// disturbedShare of the rounds, starved, makes a discovery worth repeating.
+	disturbedShare = 0.15
 	// observationLife is how long a look at a processor stands.
 	observationLife = 2 * time.Second
 )
@@ -60,8 +62,16 @@ func (p *pass) hasBusyCPU(ends cluster.Ends) bool {
 
 func (p *pass) isWorking(v *vertex) bool { return p.activity[v.name].CPU > busyCPU }
 
-// isMostlyQuiet reports whether a whole discovery can be trusted now.
-func (p *pass) isMostlyQuiet() bool {
-	busy := filter(p.root.hosts(), func(host *vertex) bool { return !p.isQuiet(host) })
-	return float64(len(busy)) <= busyShare*float64(len(p.Nodes))
+func (p *pass) fewHosts(are func(*vertex) bool) bool {
+	return float64(len(filter(p.root.hosts(), are))) <= busyShare*float64(len(p.Nodes))
+}
+
+// wasDisturbed reports whether jobs got in the way of many of the pass's tests.
+func (p *pass) wasDisturbed() bool {
+	return float64(p.starved) > disturbedShare*float64(p.rounds) || !p.fewHosts(func(host *vertex) bool { return !p.isQuiet(host) })
+}
+
+// isCalm reports whether a discovery would go undisturbed now.
+func (p *pass) isCalm() bool {
+	return p.fewHosts(func(host *vertex) bool { return !p.isQuiet(host) || p.isWorking(host) })
 }

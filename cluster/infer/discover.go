@@ -62,11 +62,27 @@ func (p *pass) discoverAll() {
 		p.park(p.Nodes)
 		return
 	}
-	if p.surveyed = len(p.Nodes); p.LatencyOnly || p.overBudget || !p.isMostlyQuiet() {
+	if p.surveyed = len(p.Nodes); p.LatencyOnly || p.overBudget || p.wasDisturbed() {
 		p.surveyed = 0
 	}
 	p.inheritNames(old)
+	p.reportFalls(old)
 	p.keepAbsent(old)
+}
+
+// reportFalls tells of links that are slower than in the old map. A rise may only mend a disturbed reading.
+func (p *pass) reportFalls(old *Map) {
+	was := map[string]cluster.Link{}
+	for _, v := range old.root.subtree() {
+		was[v.name] = v.link
+	}
+	for _, v := range p.root.subtree() {
+		// What was measured of a smaller cluster may have been another link.
+		sameLink := was[v.name].Origin == cluster.Measured && v.link.Origin == cluster.Measured && len(p.hosts) <= len(old.hosts)
+		if sameLink && p.surveyed > 0 && v.link.Bandwidth < was[v.name].Bandwidth {
+			p.compare(v.name, "", was[v.name].Bandwidth, v.link.Bandwidth)
+		}
+	}
 }
 
 func (p *pass) rateTree() {

@@ -263,3 +263,14 @@ func TestANodeMayHaveASwitchsName(t *testing.T) {
 	f.add("spine", "R1", 400)
 	f.expectShape(t, f.discover(t, m))
 }
+
+func TestEveryRackOfALargeLeafAndSpineIsFound(t *testing.T) {
+	f := plant(1, racks(64, 16), 100)
+	for name := range f.rate {
+		f.delay[name] = map[byte]cluster.Microseconds{'n': 5, 'R': 20}[name[0]]
+	}
+	options := f.options()
+	options.LatencyOnly = true
+	m, _, _ := infer.NewMap().Discover(t.Context(), options)
+	f.expectShape(t, m)
+}

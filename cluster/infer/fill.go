@@ -124,7 +124,12 @@ func (p *pass) measured(v *vertex, rate cluster.Mbps) cluster.Link {
 	if traffic := p.traffic(v); traffic > busyShare*rate {
 		link.Origin = cluster.LowerBound
 		if v.isHost {
-			link.Bandwidth += traffic
+			// Its own traffic gives way to a test, so the sum may say too much: no more than any neighbour has shown.
+			shown := max(rate, traffic)
+			for _, neighbour := range filter(v.parent.children, isHost) {
+				shown = max(shown, neighbour.link.Bandwidth)
+			}
+			link.Bandwidth = min(rate+traffic, shown)
 		}
 	}
 	if v.isHost && p.singleFlow < fellBelow*rate {

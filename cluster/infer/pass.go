@@ -58,6 +58,8 @@ type pass struct {
 	singleFlow cluster.Mbps
 	routine    bool
 	overBudget bool
+	// starved counts the rounds in which a busy host held a flow back.
+	rounds, starved int
 	// patrolled is the longest routine test of the pass.
 	patrolled time.Duration
 }
@@ -185,6 +187,9 @@ func (p *pass) send(expected cluster.Mbps, bundles ...[]Flow) []Reading {
 		readings[i].Starved = readings[i].Starved && p.hasBusyCPU(flow.Ends)
 		p.overBudget = p.overBudget || readings[i].OverBudget
 		p.noteOutcome(flow.Ends, readings[i].Rate > 0)
+	}
+	if p.rounds++; slices.ContainsFunc(readings, func(reading Reading) bool { return reading.Starved }) {
+		p.starved++
 	}
 	for i, bundle := range bundles {
 		sums[i], readings = together(readings[:len(bundle)]), readings[len(bundle):]

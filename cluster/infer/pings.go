@@ -12,9 +12,10 @@ import (
 
 const (
 	pingsRemembered = 3
-	// pairsPerNode bounds the latency tests of a discovery.
-	pairsPerNode = 16
-	maxWaves     = 30
+	// Positions improve with every pair, and get pairsPerNode. A tree asks for no more than
+	// it needs, which is many where a node has hundreds of racks to try.
+	pairsPerNode     = 16
+	treePairsPerNode = 256
 	// smallWave is a number of pairs so cheap to measure that it is done twice, against noise.
 	smallWave = 1000
 	// farApart is the latency below which distance matters less than shared uplinks, whatever the model says.
@@ -155,11 +156,15 @@ func (p *pass) fitLatency() {
 	p.step("measuring round trips")
 	var untested [][2]int
 	var broke []cluster.Ends
-	for wave := 0; ; wave++ {
+	for {
 		samples, broken := p.samplesAmong(p.Nodes)
 		p.model = latency.Fit(len(p.Nodes), samples)
-		chosen := latency.Choose(p.model, append(broken, untested...), pairsPerNode, p.random.Uint64())
-		if len(chosen) == 0 || wave == maxWaves || p.ctx.Err() != nil {
+		budget := treePairsPerNode
+		if p.model.Shape == latency.Pairs {
+			budget = pairsPerNode
+		}
+		chosen := latency.Choose(p.model, append(broken, untested...), budget, p.random.Uint64())
+		if len(chosen) == 0 || p.ctx.Err() != nil {
 			p.asPairs = p.model.Shape == latency.Pairs && medianLatency(samples) > farApart
 			p.hasSteps = p.model.Shape == latency.Tree && slices.Max(p.model.Uplink[len(p.Nodes):]) >= smallestStep
 			p.traceBreaks(broke)

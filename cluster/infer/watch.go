@@ -32,14 +32,14 @@ func (m *Map) Watch(ctx context.Context, options Options) (updated *Map, changes
 	unplaced := filter(p.Nodes, func(name string) bool { return p.usable[name] && isUnmeasured(p.hosts[name]) })
 	switch {
 	case len(p.Nodes) < 2:
-	case p.surveyed == 0 && !p.LatencyOnly && p.isMostlyQuiet():
+	case !p.LatencyOnly && ((p.surveyed == 0 && p.isCalm()) || (p.isTree() && len(unplaced) == len(p.Nodes))):
 		p.discoverAll()
 	case !p.isTree():
 		if p.fitLatency(); p.asPairs {
 			p.adoptPositions()
 		}
 		p.patrolPairs()
-	case len(unplaced) > 0 && len(unplaced) < len(p.Nodes):
+	case len(unplaced) > 0:
 		p.fitIn(unplaced)
 		fallthrough
 	default:

@@ -126,3 +126,13 @@ func TestADiscoveryUnderLoadIsRepeatedWhenTheClusterIsQuiet(t *testing.T) {
 	expectChanges(t, changes)
 	f.expectRates(t, f.expectShape(t, m))
 }
+
+func TestARediscoveryReportsWhatHasSlowed(t *testing.T) {
+	f := plant(1, racks(4, 4), 100)
+	m := f.discover(t, infer.NewMap())
+	f.rate["n3"] = 100
+	options := f.options()
+	options.Afresh = true
+	_, changes, _ := m.Discover(t.Context(), options)
+	expectChanges(t, changes, "link_degraded n3")
+}

@@ -15,6 +15,8 @@ const (
 	settling = 300 * time.Millisecond
 	// longestSettling bounds that wait under a steady trickle.
 	longestSettling = 10 * time.Second
+	largeMap        = 256
+	saveEvery       = 10 * time.Minute
 )
 
 // steerDiscovery wakes the discovery loop, and stops a pass that the cluster has outgrown.
@@ -75,7 +77,9 @@ func (s *State) measure(ctx context.Context) {
 	} else {
 		known, changes, rest, err = known.Watch(ctx, options)
 	}
-	s.saveSurvey(known, err == nil)
+	// A large map takes megabytes, so one that only has newer dates is saved less often.
+	worthSaving := err == nil && (pending > 0 || len(changes) > 0 || len(alive) < largeMap || time.Since(s.savedAt) > saveEvery)
+	s.saveSurvey(known, worthSaving)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -99,15 +103,16 @@ func (s *State) measure(ctx context.Context) {
 	}
 }
 
-// saveSurvey stores what was spent, and the map of a pass that ran to its end.
-// Without the database the map is still used, and the next pass saves it.
-func (s *State) saveSurvey(known *infer.Map, finished bool) {
+// saveSurvey stores what was spent, and the map if asked.
+// Without the database the map is still used, and a later pass saves it.
+func (s *State) saveSurvey(known *infer.Map, withMap bool) {
 	budgets := map[string]store.Spending{}
 	for name, spending := range s.prober.Budget.Spent(time.Now()) {
 		budgets[name] = store.Spending(spending)
 	}
 	writes := []store.Write{store.Budgets.Put(budgets)}
-	if finished {
+	if withMap {
+		s.savedAt = time.Now()
 		writes = append(writes, store.Measurements.Put(store.MeasuredNetwork(known.Record())))
 	}
 	if err := s.committer.submit(writes...)(); err != nil {

@@ -24,7 +24,9 @@ type survey struct {
 	afresh   int
 	joinedAt time.Time
 	watchDue time.Time
-	wake     chan struct{}
+	// savedAt belongs to the discovery loop alone.
+	savedAt time.Time
+	wake    chan struct{}
 
 	// running is nil between passes.
 	running *pass
