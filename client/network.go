@@ -2,11 +2,13 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/huddle-sched/huddle/cluster"
+	"github.com/huddle-sched/huddle/internal/token"
 )
 
 // ProbeMode says which tests the server hands out.
@@ -69,6 +71,12 @@ func (c *Client) Rediscover(ctx context.Context) (Discovery, error) {
 	return call[Discovery](ctx, c, http.MethodPost, "/v1/discovery/restart", nil)
 }
 
+// isFinal reports whether a server answered, and would answer the same again.
+func isFinal(err error) bool {
+	problem, answered := errors.AsType[*Problem](err)
+	return errors.Is(err, token.ErrWrongCluster) || (answered && problem.Status < http.StatusInternalServerError)
+}
+
 const discoveryPoll = 50 * time.Millisecond
 
 // AwaitDiscovery waits until at least nodes nodes are discovered. While time
@@ -79,7 +87,7 @@ func (c *Client) AwaitDiscovery(ctx context.Context, nodes int, patience time.Du
 		status, err := c.Discovery(ctx)
 		late := time.Now().After(deadline)
 		switch {
-		case err != nil && (late || !isUnreachable(err)):
+		case err != nil && (late || isFinal(err)):
 			return err
 		case err != nil: // The server may still be starting.
 		case status.Discovered >= nodes && (late || status.Discovered == status.Joined):

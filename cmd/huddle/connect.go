@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/huddle-sched/huddle/client"
-	"github.com/huddle-sched/huddle/internal/datadir"
 	"github.com/huddle-sched/huddle/internal/token"
 	"github.com/huddle-sched/huddle/server"
 )
@@ -18,12 +17,10 @@ import (
 func connect() (*client.Client, error) {
 	secret, source := os.Getenv("HUDDLE_TOKEN"), "HUDDLE_TOKEN"
 	if secret == "" {
-		source = datadir.Default("server", server.AdminTokenFile)
-		text, err := os.ReadFile(source)
-		if err != nil {
+		var err error
+		if secret, source, err = server.LocalToken(); err != nil {
 			return nil, fmt.Errorf("no server is known: set HUDDLE_TOKEN to the text of its admin.token, or start one with `huddle server` (%w)", err)
 		}
-		secret = string(text)
 	}
 	if _, err := token.Parse(secret); err != nil {
 		return nil, badInput{fmt.Errorf("%s: %w", source, err)}

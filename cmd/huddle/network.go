@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,7 +15,10 @@ import (
 	"github.com/huddle-sched/huddle/cluster/formats"
 )
 
-const defaultWait = time.Minute
+const (
+	defaultWait = time.Minute
+	tokenPoll   = 100 * time.Millisecond
+)
 
 func networkCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -49,9 +53,14 @@ func networkCommand() *cobra.Command {
 }
 
 func askForNetwork(ctx context.Context, nodes int, wait time.Duration) (cluster.Cluster, error) {
+	deadline := time.Now().Add(wait)
 	api, err := connect()
+	// A local server that has only just been started has no token yet.
+	for ; errors.Is(err, fs.ErrNotExist) && time.Now().Before(deadline) && ctx.Err() == nil; api, err = connect() {
+		time.Sleep(tokenPoll)
+	}
 	if err == nil && wait > 0 {
-		err = api.AwaitDiscovery(ctx, nodes, wait, discoveryTeller())
+		err = api.AwaitDiscovery(ctx, nodes, time.Until(deadline).Round(tokenPoll), discoveryTeller())
 	}
 	if err != nil {
 		return cluster.Cluster{}, err

@@ -42,6 +42,7 @@ Each flag is also an environment variable: HUDDLE_DATA_DIR for --data-dir.`,
 		} else if err != nil {
 			return err
 		}
+		defer running.MarkLocal()()
 		config.Log.Info("ready", "dashboard", running.URL,
 			"admin_token_file", filepath.Join(config.DataDir, server.AdminTokenFile), "join_token_file", filepath.Join(config.DataDir, server.JoinTokenFile))
 		return running.Wait()
