@@ -143,13 +143,13 @@ func byArch(fabric *Fabric, hosts []topology.Host) (sets [][]topology.Host) {
 // fitting returns the domains that have room for the job now.
 func (d *demand) fitting(pool Pool) [][]topology.Host {
 	hosts := d.hosts(pool)
-	find := func(oneSwitch bool) (fit [][]topology.Host) {
-		for _, domain := range domains(pool.Fabric, hosts, oneSwitch) {
-			if d.shape.Fits(domain) {
-				fit = append(fit, domain)
+	find := func(oneSwitch bool) [][]topology.Host {
+		return slices.DeleteFunc(domains(pool.Fabric, hosts, oneSwitch), func(domain []topology.Host) bool {
+			if oneSwitch && d.OneSwitch == Prefer { // a mere wish is not worth an unreachable pair
+				domain = withoutBroken(pool.Fabric, domain)
 			}
-		}
-		return fit
+			return !d.shape.Fits(domain)
+		})
 	}
 	fit := find(d.OneSwitch != "" && pool.Fabric.plain.IsTree())
 	if len(fit) == 0 && d.OneSwitch == Prefer {

@@ -23,8 +23,9 @@ type Cost struct {
 type Placement struct {
 	// Nodes is each rank's node number.
 	Nodes []int
-	// Baseline is the cost of filling the eligible nodes in listed order, and
-	// LowerBound is a cost that no placement can beat.
+	// Baseline is the cost of filling the eligible nodes in listed order, under the
+	// constraints and whichever preferences for nodes the answer keeps. LowerBound is
+	// a cost that no placement can beat.
 	Cost, Baseline, LowerBound Cost
 	// NoGain is set when nothing better than the baseline's cost exists or was found.
 	NoGain bool

@@ -145,7 +145,7 @@ func TestRulesAlwaysHold(t *testing.T) {
 			}
 		}
 		request := drawRequest(t, pool, max(1, min(200, cpus*rapid.SampledFrom([]int{5, 8, 2, 10, 1}).Draw(t, "tenths")/10)))
-		request.Budget = ticking(rapid.SampledFrom([]int{100, 0}).Draw(t, "reads"))
+		request.Budget = ticking(rapid.SampledFrom([]int{1000, 0}).Draw(t, "reads"))
 		answer, err := placement.Place(context.Background(), pool, request)
 		if refusal := new(placement.Refusal); errors.As(err, &refusal) {
 			if refusal.Room >= refusal.Ranks || len(refusal.Shortfalls) == 0 {

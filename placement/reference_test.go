@@ -23,7 +23,8 @@ func allFlows(matrix *traffic.Matrix) []traffic.Flow {
 	return flows
 }
 
-func ancestry(network *cluster.Network, vertex int) (chain []int) {
+func ancestry(network *cluster.Network, vertex int) []int {
+	chain := make([]int, 0, cluster.MaxDepth)
 	for ; vertex != cluster.NoParent; vertex = network.Parent(vertex) {
 		chain = append(chain, vertex)
 	}
@@ -40,8 +41,10 @@ func fastestPair(network *cluster.Network, node int) (fastest cluster.Mbps) {
 }
 
 func referenceCost(network *cluster.Network, flows []traffic.Flow, nodes []int) (cost placement.Cost) {
-	const up, down = -1, -2
-	busy, waits := map[[2]int]float64{}, make([]float64, len(nodes))
+	// busy has a row for each vertex: its pairs, and then its link up and down.
+	up, down := len(network.Nodes()), len(network.Nodes())+1
+	busy, waits := make([]float64, network.Vertices()*(down+1)), make([]float64, len(nodes))
+	link := func(vertex, column int) *float64 { return &busy[vertex*(down+1)+column] }
 	for _, flow := range flows {
 		from, to := nodes[flow.Src], nodes[flow.Dst]
 		if from == to {
@@ -53,23 +56,20 @@ func referenceCost(network *cluster.Network, flows []traffic.Flow, nodes []int) 
 		waits[flow.Src] += wait
 		cost.Total += wait + seconds(path.Bandwidth)
 		if !network.IsTree() {
-			busy[[2]int{from, to}] += seconds(path.Bandwidth)
-			busy[[2]int{from, up}] += seconds(fastestPair(network, from))
-			busy[[2]int{to, down}] += seconds(fastestPair(network, to))
+			*link(from, to) += seconds(path.Bandwidth)
+			*link(from, up) += seconds(fastestPair(network, from))
+			*link(to, down) += seconds(fastestPair(network, to))
 			continue
 		}
 		climb := func(own, other []int, direction int) {
 			for i := 0; !slices.Contains(other, own[i]); i++ {
-				busy[[2]int{own[i], direction}] += seconds(network.Uplink(own[i]).Bandwidth)
+				*link(own[i], direction) += seconds(network.Uplink(own[i]).Bandwidth)
 			}
 		}
 		climb(ancestry(network, from), ancestry(network, to), up)
 		climb(ancestry(network, to), ancestry(network, from), down)
 	}
-	for _, seconds := range busy {
-		cost.Time = max(cost.Time, seconds)
-	}
-	cost.Time += slices.Max(waits)
+	cost.Time = slices.Max(busy) + slices.Max(waits)
 	return cost
 }
 

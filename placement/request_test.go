@@ -172,6 +172,12 @@ func TestBusyCoresAreAvoidedDespiteASlightlyFasterLink(t *testing.T) {
 	}
 }
 
+func TestOneSwitchPreferenceYieldsToAnUnreachablePair(t *testing.T) {
+	c := racks(2, 3, 1)
+	c.Nodes, c.Unreachable = c.Nodes[:5], []cluster.Ends{{From: "n0", To: "n2"}}
+	place(t, idle(t, c), placement.Request{Traffic: pattern(t, "alltoall", 3), OneSwitch: placement.Prefer})
+}
+
 func TestOneSwitchIsPreferredWheneverItFits(t *testing.T) {
 	c := racks(2, 6, 2)
 	c.Switches[1].Uplink.Bandwidth, c.Switches[2].Uplink.Bandwidth = 40_000, 40_000

@@ -33,7 +33,7 @@ func (p *Planner) subtree(index int32) curve {
 	p.curves = p.curves[:base]
 
 	own := &p.switches[index]
-	uplink := price{charge: own.charge, perByte: p.shared(at).PerByte / (1 + p.Leeway), each: p.breaking(own.free) * own.say}
+	uplink := price{charge: own.charge, busy: p.shared(at).PerByte / 2 / (1 + p.Leeway), each: p.breaking(own.free) * own.say}
 	factor := 1.0
 	if p.Random != nil {
 		factor += float64(jitter * p.Random.Float64())

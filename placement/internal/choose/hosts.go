@@ -13,7 +13,7 @@ type offer struct {
 
 func (p *Planner) hostPrice(host int32) price {
 	link := p.site.Uplink(host)
-	of := price{charge: link, perByte: link.PerByte, each: p.breaking(float64(p.site.Hosts[host].Free))}
+	of := price{charge: link, busy: link.PerByte / 2, each: p.breaking(float64(p.site.Hosts[host].Free))}
 	of.charge.PerByte -= float64(p.switches[p.site.Leaf[host]].fastest / 2)
 	return of
 }
@@ -36,7 +36,7 @@ func (p *Planner) offer(host int32) offer {
 	}
 	best := offer{host: host, fill: max(p.fill[slots], p.PerNode)}
 	best.each = p.cost(best.fill, &of) / float64(best.fill)
-	if p.Limit > 0 && p.busy(best.fill, p.site.Uplink(host)) > p.Limit {
+	if p.cuts[best.fill].Bytes*of.busy > p.limit {
 		for fill := p.step(); fill <= slots; fill++ {
 			if each := p.cost(fill, &of) / float64(fill); each < best.each {
 				best.each, best.fill = each, fill
@@ -66,9 +66,6 @@ func (p *Planner) hostCurve(index int32) curve {
 	last := point{left: onHosts, right: index}
 	p.bySize[0] = last
 	raise := func(host, from, to int32) {
-		if from >= to || last.ranks == p.ranks {
-			return
-		}
 		of := p.hostPrice(host)
 		others := last.cost - p.cost(from, &of)
 		for count, step := from+p.step(), p.step(); count <= to && last.ranks < p.ranks; count += step {
@@ -76,11 +73,13 @@ func (p *Planner) hostCurve(index int32) curve {
 			p.bySize[last.ranks] = last
 		}
 	}
-	for _, o := range offers {
-		raise(o.host, 0, o.fill)
+	for i := 0; i < len(offers) && last.ranks < p.ranks; i++ {
+		raise(offers[i].host, 0, offers[i].fill)
 	}
-	for _, o := range offers {
-		raise(o.host, o.fill, p.slots(o.host))
+	for i := 0; i < len(offers) && last.ranks < p.ranks; i++ {
+		if o := offers[i]; o.fill < p.slots(o.host) {
+			raise(o.host, o.fill, p.slots(o.host))
+		}
 	}
 	return p.thin(last.ranks)
 }

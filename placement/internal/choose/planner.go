@@ -1,6 +1,7 @@
 package choose
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -17,6 +18,8 @@ const (
 	switchTightness = 1.0 / 8
 	// overrunWeight is what a second over the limit costs, in seconds for each rank.
 	overrunWeight = 16
+	// leastOverrun is the share of the limit by which any overrun is taken to pass it.
+	leastOverrun = 1.0 / 16
 	// jitter is the most that Random adds to a subtree's cost.
 	jitter = 0.15
 )
@@ -66,6 +69,10 @@ type Planner struct {
 	site *topology.Site
 	// ranks is the job's size, rounded up to whole hosts under PerNode.
 	ranks int32
+	// cuts is the profile, extended to ranks.
+	cuts []job.Volume
+	// A link that is busy for over limit pays overrunPrice for each second over overrunBase.
+	limit, overrunBase, overrunPrice float64
 	// tight is the price, for each rank, of a unit of broken free space.
 	tight    float64
 	switches []switchPrice
@@ -102,7 +109,9 @@ func NewPlanner(demand Demand, site *topology.Site) *Planner {
 	for i := range p.bySize {
 		p.bySize[i].cost = math.Inf(1)
 	}
-	alone := p.cut(1)
+	p.cuts = resize(p.cuts, int(p.ranks)+1)
+	copy(p.cuts, p.Profile)
+	alone := p.cuts[1]
 	if p.tight = tightness * p.Typical.Seconds(alone.Messages, alone.Bytes); p.tight == 0 {
 		p.tight = tightness * tightness * tightness
 	}
@@ -123,8 +132,6 @@ func resize[T any](list []T, length int) []T {
 	return list
 }
 
-func (p *Planner) cut(ranks int32) job.Volume { return p.Profile[min(int(ranks), len(p.Profile)-1)] }
-
 // priceSwitches spreads the price of bytes, which only a path's slowest link sets,
 // over the links: each pays what it adds to the best way up, half of which the far side pays.
 func (p *Planner) priceSwitches() {
@@ -136,9 +143,7 @@ func (p *Planner) priceSwitches() {
 		at, price := &p.site.Switches[index], &p.switches[index]
 		price.fastest, price.say = math.Inf(1), switchTightness
 		for host := at.First; host < at.Direct; host++ {
-			if perByte := p.site.Uplink(host).PerByte; perByte < price.fastest {
-				price.fastest = perByte
-			}
+			price.fastest = topology.Smaller(price.fastest, p.site.Uplink(host).PerByte)
 			price.free += float64(p.site.Hosts[host].Free)
 		}
 		for _, child := range at.Children {
@@ -163,7 +168,7 @@ func (p *Planner) findFills() {
 	p.fill = resize(p.fill, int(most)+1)
 	cheapest := math.Inf(1)
 	for slots := int32(1); slots <= most; slots++ {
-		cut := p.cut(slots)
+		cut := p.cuts[slots]
 		p.fill[slots] = p.fill[slots-1]
 		if each := p.Typical.Seconds(cut.Messages, cut.Bytes) / float64(slots); each <= cheapest*(1+tightness) {
 			p.fill[slots], cheapest = slots, each
@@ -181,28 +186,29 @@ func (p *Planner) shared(at *topology.Switch) topology.Link {
 
 // busy estimates the seconds that a link needs for a group of ranks below it.
 func (p *Planner) busy(ranks int32, link topology.Link) float64 {
-	return float64(p.cut(ranks).Bytes * link.PerByte / 2)
+	return float64(p.cuts[ranks].Bytes * link.PerByte / 2)
 }
 
 // price is the cost of a group of ranks below a link.
 type price struct {
 	charge topology.Link
-	// perByte is the link's own speed, and each the cost of a rank in free space broken.
-	perByte, each float64
+	// busy is the link's time for each byte in the profile, and each is the cost of a rank in free space broken.
+	busy, each float64
 }
 
 func (p *Planner) cost(ranks int32, of *price) float64 {
-	cut := p.cut(ranks)
-	cost := of.charge.Seconds(cut.Messages, cut.Bytes) + float64(of.each*float64(ranks))
-	if over := float64(cut.Bytes*of.perByte/2) - p.Limit; p.Limit > 0 && over > 0 {
-		cost += float64((over + float64(p.Limit/overrunWeight)) * overrunWeight * float64(p.ranks))
+	cut := p.cuts[ranks]
+	cost := float64(cut.Messages*of.charge.Latency) + float64(cut.Bytes*of.charge.PerByte) + float64(of.each*float64(ranks))
+	if busy := float64(cut.Bytes * of.busy); busy > p.limit {
+		cost += float64((busy - p.overrunBase) * p.overrunPrice)
 	}
 	return cost
 }
 
 // Plan returns the cheapest choice of hosts, by its estimate.
 func (p *Planner) Plan(options Options) Plan {
-	p.Options, p.points = options, p.points[:0]
+	p.Options, p.points, p.limit = options, p.points[:0], cmp.Or(options.Limit, math.Inf(1))
+	p.overrunBase, p.overrunPrice = float64(options.Limit*(1-leastOverrun)), overrunWeight*float64(p.ranks)
 	top := &p.site.Switches[p.Top]
 	clear(p.counts[top.First:top.End])
 	best := p.subtree(p.Top).end - 1
@@ -210,7 +216,7 @@ func (p *Planner) Plan(options Options) Plan {
 	if p.PerNode > 0 {
 		p.placeRemainder(top, p.points[best].ranks)
 	}
-	plan := Plan{Cost: p.points[best].cost, Top: p.Top, Options: options}
+	plan := Plan{Hosts: make([]topology.Host, 0, min(p.ranks, top.End-top.First)), Cost: p.points[best].cost, Top: p.Top, Options: options}
 	p.collect(p.Top, &plan)
 	return plan
 }

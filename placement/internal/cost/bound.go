@@ -8,41 +8,65 @@ import (
 	"github.com/huddle-sched/huddle/placement/internal/topology"
 )
 
+// tier is a kind of container, a node or a switch's own nodes, at its best.
+type tier struct {
+	// slots is the most ranks in one, and exit is at most any path out of one.
+	slots int32
+	exit  topology.Link
+}
+
 // Bound returns costs that no placement on the hosts of any one domain can beat.
-// It lets each rank share a node with its heaviest peers, and prices the rest of
-// its traffic on the best path that there is.
 func Bound(j *job.Job, t *topology.Topology, domains [][]topology.Host) Cost {
-	var slots int32
-	best := topology.Link{Latency: math.Inf(1), PerByte: math.Inf(1)}
-	for _, hosts := range domains {
-		for _, host := range hosts {
-			link := t.Uplink[host.Node]
-			slots = max(slots, host.Slots)
-			if link.Latency < best.Latency || link.PerByte < best.PerByte {
-				best = topology.Link{Latency: min(best.Latency, link.Latency), PerByte: min(best.PerByte, link.PerByte)}
-			}
-		}
-	}
-	if int(slots) >= j.Ranks {
+	node, leaf := tiers(t, domains)
+	if int(node.slots) >= j.Ranks {
 		return Cost{}
 	}
-	if best = best.Then(best); !t.IsTree() {
-		best.Latency = t.LeastPairLatency()
-	}
+	byRanks, byCuts := rankBound(j, node), cutBound(j.Flows, node, leaf)
+	return Cost{Time: max(byRanks.Time, byCuts.Time), Total: max(byRanks.Total, byCuts.Total)}
+}
 
+func tiers(t *topology.Topology, domains [][]topology.Host) (node, leaf tier) {
+	best := topology.Unusable
+	for _, hosts := range domains {
+		var together int32
+		for i, host := range hosts {
+			if i > 0 && t.Parent[host.Node] != t.Parent[hosts[i-1].Node] {
+				together = 0
+			}
+			together = min(together+host.Slots, math.MaxInt32/2)
+			node.slots, leaf.slots, best = max(node.slots, host.Slots), max(leaf.slots, together), best.Least(t.Uplink[host.Node])
+		}
+	}
+	node.exit = best.Then(best)
+	if !t.IsTree() {
+		node.exit.Latency = t.LeastPairLatency()
+		return node, node
+	}
+	best = topology.Unusable
+	for vertex := len(t.Order); vertex < len(t.Parent); vertex++ {
+		if t.Parent[vertex] != topology.None {
+			best = best.Least(t.Uplink[vertex])
+		}
+	}
+	leaf.exit = node.exit.Then(best)
+	return node, leaf
+}
+
+// rankBound lets each rank share a node with its heaviest peers, and sends the rest of its traffic on the best path.
+func rankBound(j *job.Job, node tier) Cost {
 	exchanged := make([]job.Volume, j.Ranks)
 	for _, exchange := range j.Exchanges {
-		remote := job.PerPair(exchange).Times(float64(max(len(exchange.Ranks)-int(slots), 0)))
+		remote := job.PerPair(exchange).Times(float64(max(len(exchange.Ranks)-int(node.slots), 0)))
 		for _, rank := range exchange.Ranks {
 			exchanged[rank] = exchanged[rank].Plus(remote)
 		}
 	}
-	var total, busiest, wait float64
+	var total, bytes, messages float64
 	var values []float64
 	for rank, outside := range exchanged {
 		arcs := j.Flows.Of(int32(rank))
 		remote := func(value func(*job.Arc) float64) (sum float64) {
-			if len(arcs) < int(slots) {
+			if len(arcs) < int(node.slots) {
 				return 0
 			}
 			values = values[:0]
@@ -50,30 +74,36 @@ func Bound(j *job.Job, t *topology.Topology, domains [][]topology.Host) Cost {
 				values = append(values, value(&arcs[i]))
 			}
 			slices.Sort(values)
-			for _, lighter := range values[:len(values)-int(slots-1)] {
+			for _, lighter := range values[:len(values)-int(node.slots-1)] {
 				sum += lighter
 			}
 			return sum
 		}
-		total += best.Seconds(outside.Messages, outside.Bytes) + float64(remote(func(arc *job.Arc) float64 {
-			return best.Seconds(arc.Both().Messages, arc.Both().Bytes)
-		})/2)
-		busiest = max(busiest, outside.Bytes+remote(func(arc *job.Arc) float64 { return arc.Out.Bytes }))
-		wait = max(wait, outside.Messages+remote(func(arc *job.Arc) float64 { return arc.Out.Messages }))
+		bothWays := remote(func(arc *job.Arc) float64 { return node.exit.Seconds(arc.Both().Messages, arc.Both().Bytes) })
+		total += node.exit.Seconds(outside.Messages, outside.Bytes) + float64(bothWays/2)
+		bytes = max(bytes, outside.Bytes+remote(func(arc *job.Arc) float64 { return arc.Out.Bytes }))
+		messages = max(messages, outside.Messages+remote(func(arc *job.Arc) float64 { return arc.Out.Messages }))
 	}
-	bound := Cost{Time: best.Seconds(wait, busiest), Total: total}
+	return Cost{Time: node.exit.Seconds(messages, bytes), Total: total}
+}
 
-	// A connected group on several nodes has a flow cut for each node but the first.
-	if cuts, lightest := forcedCuts(j.Flows, slots); cuts > 0 {
-		each := best.Seconds(lightest.Messages, lightest.Bytes)
-		bound = Cost{Time: max(bound.Time, each), Total: max(bound.Total, each*float64(cuts))}
+// cutBound cuts an arc, as light as any, for each container after the first that a connected group needs.
+func cutBound(g *job.Graph, node, leaf tier) (bound Cost) {
+	sizes, lightest := connectedGroups(g)
+	for _, size := range sizes {
+		leafCuts := (size - 1) / leaf.slots
+		for level, cuts := range [2]int32{(size-1)/node.slots - leafCuts, leafCuts} {
+			if cuts > 0 {
+				each := [2]tier{node, leaf}[level].exit.Seconds(lightest.Messages, lightest.Bytes)
+				bound = Cost{Time: max(bound.Time, each), Total: bound.Total + float64(each*float64(cuts))}
+			}
+		}
 	}
 	return bound
 }
 
-// forcedCuts counts the arcs that must join different nodes, and returns a volume
-// that the heavier direction of every arc reaches.
-func forcedCuts(g *job.Graph, slots int32) (cuts int32, lightest job.Volume) {
+// connectedGroups also returns a volume that every arc reaches in its heavier direction.
+func connectedGroups(g *job.Graph) (sizes []int32, lightest job.Volume) {
 	lightest = job.Volume{Messages: math.Inf(1), Bytes: math.Inf(1)}
 	seen, group := make([]bool, g.Ranks()), make([]int32, 0, g.Ranks())
 	for first := range int32(g.Ranks()) {
@@ -85,18 +115,14 @@ func forcedCuts(g *job.Graph, slots int32) (cuts int32, lightest job.Volume) {
 			arcs := g.Of(group[i])
 			for a := range arcs {
 				arc := &arcs[a]
-				if messages := topology.Larger(arc.Out.Messages, arc.In.Messages); messages < lightest.Messages {
-					lightest.Messages = messages
-				}
-				if bytes := topology.Larger(arc.Out.Bytes, arc.In.Bytes); bytes < lightest.Bytes {
-					lightest.Bytes = bytes
-				}
+				lightest.Messages = topology.Smaller(lightest.Messages, topology.Larger(arc.Out.Messages, arc.In.Messages))
+				lightest.Bytes = topology.Smaller(lightest.Bytes, topology.Larger(arc.Out.Bytes, arc.In.Bytes))
 				if !seen[arc.Peer] {
 					seen[arc.Peer], group = true, append(group, arc.Peer)
 				}
 			}
 		}
-		cuts += int32(len(group)-1) / slots
+		sizes = append(sizes, int32(len(group)))
 	}
-	return cuts, lightest
+	return sizes, lightest
 }

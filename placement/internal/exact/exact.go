@@ -2,7 +2,6 @@
 package exact
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/huddle-sched/huddle/placement/internal/cost"
@@ -99,17 +98,13 @@ func (s *search) tabulateTraffic() {
 
 func (s *search) tabulatePaths() {
 	hosts := s.Site.Hosts
-	least := func(a, b topology.Link) topology.Link {
-		return topology.Link{Latency: min(a.Latency, b.Latency), PerByte: min(a.PerByte, b.PerByte)}
-	}
 	for a := len(hosts) - 1; a >= 0; a-- {
 		s.room[a] = s.room[a+1] + int(hosts[a].Slots)
-		onward := topology.Link{Latency: math.MaxFloat32, PerByte: math.MaxFloat32}
-		inward := onward
+		onward, inward := topology.Unusable, topology.Unusable
 		for b := len(hosts) - 1; b >= 0; b-- {
 			s.onward[a][b], s.inward[a][b] = onward, inward
 			s.paths[a][b] = s.Site.Topology.Path(hosts[a].Node, hosts[b].Node)
-			onward, inward = least(onward, s.paths[a][b]), least(inward, s.Site.Topology.Path(hosts[b].Node, hosts[a].Node))
+			onward, inward = onward.Least(s.paths[a][b]), inward.Least(s.Site.Topology.Path(hosts[b].Node, hosts[a].Node))
 		}
 	}
 }

@@ -34,7 +34,7 @@ func (s *solver) construct(a *attempt) {
 	plans := []choose.Plan{a.first}
 	if !s.ByTotal {
 		planner := choose.NewPlanner(s.demand, a.site)
-		plans = ladder(planner, a.first, choose.Options{Detail: s.quickDetail(), Top: s.surroundings(a)}, quickRefinements)
+		plans = ladder(planner, a.first, choose.Options{Detail: s.quickDetail(), Top: s.surroundings(a)}, quickRefinements, s.cancelled)
 		planner.Close()
 	}
 	// Pouring is cheap enough to tell which plan deserves to be cut properly.
@@ -48,7 +48,7 @@ func (s *solver) construct(a *attempt) {
 	if s.atBound(a.best) || len(hosts) == 1 || len(s.Job.Sketch.Arcs) == 0 {
 		return
 	}
-	style := mapping.Style{Stop: func() bool { return s.ctx.Err() != nil }}
+	style := mapping.Style{Stop: s.cancelled}
 	if s.Shape.Ranks > smallJob {
 		style.Tries, style.Random = 1, rand.New(rand.NewPCG(s.Seed, 0))
 	}
@@ -71,10 +71,10 @@ func (s *solver) surroundings(a *attempt) int32 {
 }
 
 // ladder returns first, and plans that spread the job to make its busiest link ever less busy.
-func ladder(planner *choose.Planner, first choose.Plan, options choose.Options, refinements int) []choose.Plan {
+func ladder(planner *choose.Planner, first choose.Plan, options choose.Options, refinements int, stop func() bool) []choose.Plan {
 	plans := []choose.Plan{first}
 	reached, failed := first.Busiest, 0.0
-	for rungs := 0; reached > 0 && rungs < maxRungs && refinements >= 0; rungs++ {
+	for rungs := 0; reached > 0 && rungs < maxRungs && refinements >= 0 && !stop(); rungs++ {
 		options.Limit = reached * rung
 		if failed > 0 {
 			options.Limit = (reached + failed) / 2

@@ -11,8 +11,9 @@ import (
 
 const (
 	// The default search, in about nanoseconds of one core, is usualWork: less for a
-	// job that mostSweeps exhaust, and more for one of so many ranks that each needs it.
+	// job that mostSweeps exhaust, and up to mostWork for one of very many ranks.
 	usualWork        = 250_000_000
+	mostWork         = 400_000_000
 	mostSweeps       = 50_000
 	leastWorkPerRank = 40_000
 	// The work of a sweep, in which a move is proposed for each rank.
@@ -53,7 +54,7 @@ func (s *solver) search(a *attempt) {
 	}
 	temper, ranks := s.temperament(), int64(s.Shape.Ranks)
 	sweep := temper.sweepFactor * (ranks*sweepWorkPerRank + int64(len(s.Job.Sketch.Arcs))*sweepWorkPerArc)
-	work := newSchedule(s.ctx, s.Budget, max(min(usualWork, sweep*mostSweeps), ranks*leastWorkPerRank))
+	work := newSchedule(s.ctx, s.Budget, max(min(usualWork, sweep*mostSweeps), min(mostWork, ranks*leastWorkPerRank)))
 	field := s.starts(a, work)
 	s.offer(a, field[0])
 	if s.stopped() || len(s.Job.Sketch.Arcs) == 0 {

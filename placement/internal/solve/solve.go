@@ -106,9 +106,11 @@ func typicalPath(t *topology.Topology, hosts []topology.Host) (typical topology.
 
 func (s *solver) searches() bool { return s.Budget == nil || s.Budget.Limit > 0 }
 
+func (s *solver) cancelled() bool { return s.ctx.Err() != nil }
+
 // stopped reports whether the search must end now.
 func (s *solver) stopped() bool {
-	return s.ctx.Err() != nil || s.Budget != nil && s.Budget.Limit > 0 && s.Budget.Elapsed() >= s.Budget.Limit
+	return s.cancelled() || s.Budget != nil && s.Budget.Limit > 0 && s.Budget.Elapsed() >= s.Budget.Limit
 }
 
 // shortlist returns the scopes worth a construction, the most promising first.
@@ -167,7 +169,7 @@ func (s *solver) prove(a *attempt) {
 	}
 	incumbent := a.best.nodes
 	if a.best.broken { // whether the job fits at all must not depend on the budget
-		incumbent, problem.Stop = nil, func() bool { return s.ctx.Err() != nil }
+		incumbent, problem.Stop = nil, s.cancelled
 	}
 	if nodes := exact.Solve(problem, incumbent, a.best.cost); nodes != nil {
 		a.best = s.price(s.meter, nodes)

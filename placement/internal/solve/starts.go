@@ -89,10 +89,10 @@ func (s *solver) variedPlans(a *attempt) []choose.Plan {
 	best := planner.Plan(choose.Options{Detail: mostDetail})
 	plans := []choose.Plan{best}
 	if !s.ByTotal {
-		plans = ladder(planner, best, best.Options, thoroughRefinements)
+		plans = ladder(planner, best, best.Options, thoroughRefinements, s.stopped)
 		slices.Reverse(plans)
 		doubting := choose.Options{Detail: mostDetail, Leeway: leeway}
-		thinner := ladder(planner, planner.Plan(doubting), doubting, quickRefinements)
+		thinner := ladder(planner, planner.Plan(doubting), doubting, quickRefinements, s.stopped)
 		plans = slices.Insert(plans, 1, thinner[len(thinner)-1])
 	}
 	var distinct []choose.Plan
@@ -109,7 +109,7 @@ func (s *solver) rivals(a *attempt, planner *choose.Planner, best choose.Plan) (
 	switches := a.site.Switches
 	for own := best.Top; switches[own].Parent != topology.None; own = switches[own].Parent {
 		for _, sibling := range switches[switches[own].Parent].Children {
-			if sibling == own || !s.Shape.Fits(a.Hosts[switches[sibling].First:switches[sibling].End]) {
+			if sibling == own || !s.Shape.Fits(a.Hosts[switches[sibling].First:switches[sibling].End]) || s.stopped() {
 				continue
 			}
 			if rival := planner.Plan(choose.Options{Detail: mostDetail, Top: sibling}); rival.Cost <= best.Cost*rivalFactor {

@@ -86,16 +86,24 @@ func (t *Topology) fitPairs() (loaded *Topology) {
 	return &copied
 }
 
-// fitPorts takes each node's port to be as fast as its fastest pair. Only listed
-// pairs count for a node that has some, unless the model puts a neighbour higher.
+// fitPorts takes each node's port to be as fast as its fastest pair.
 func (t *Topology) fitPorts() {
+	nodes := t.pairs.nodes
 	widen := func(node int, link Link) {
 		if port := &t.Uplink[node]; port.PerByte == 0 || link.PerByte < port.PerByte {
 			port.PerByte = link.PerByte
 		}
 	}
-	fastest := Link{PerByte: math.Inf(1)}
-	listed := make([]int, t.pairs.nodes)
+	if t.pairs.table != nil {
+		for i, link := range t.pairs.table {
+			if from, to := i/nodes, i%nodes; from != to {
+				widen(from, link)
+				widen(to, link)
+			}
+		}
+		return
+	}
+	fastest, listed := t.pairs.path(0, 1), make([]int, nodes)
 	for _, pair := range t.Network.Cluster().Links {
 		fastest.PerByte = min(fastest.PerByte, price(pair.Link).PerByte)
 		for _, name := range []string{pair.From, pair.To} {
@@ -104,16 +112,9 @@ func (t *Topology) fitPorts() {
 			listed[node]++
 		}
 	}
-	for node := range listed {
-		switch {
-		case t.pairs.table != nil:
-			for other, link := range t.pairs.table[node*len(listed):][:len(listed)] {
-				if other != node {
-					widen(node, link)
-				}
-			}
-		case listed[node] < len(listed)-1 && !math.IsInf(fastest.PerByte, 1):
-			// The model never puts an unlisted pair above the fastest listed one.
+	// The unlisted pairs are too many to look at, but none is above the fastest listed one.
+	for node, pairs := range listed {
+		if pairs < nodes-1 {
 			widen(node, fastest)
 		}
 	}

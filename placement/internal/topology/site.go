@@ -44,6 +44,7 @@ type Site struct {
 // Site joins the hosts, which come in the sequence of t.Order.
 func (t *Topology) Site(hosts []Host) *Site {
 	s := &Site{Topology: t, Hosts: hosts, Leaf: make([]int32, len(hosts))}
+	s.Switches = make([]Switch, 0, min(len(hosts), len(t.Parent)-len(t.Order)))
 	var open []int32 // the switches from the root down to the last host, by depth
 	var reach func(vertex, host int32) int32
 	reach = func(vertex, host int32) int32 {

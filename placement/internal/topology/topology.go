@@ -2,6 +2,7 @@
 package topology
 
 import (
+	"math"
 	"slices"
 
 	"github.com/huddle-sched/huddle/cluster"
@@ -14,6 +15,14 @@ const None = cluster.NoParent
 type Link struct {
 	Latency float64 // seconds a message
 	PerByte float64 // seconds a byte
+}
+
+// Unusable is worse than any real link, yet finite, so that an empty volume on it is free.
+var Unusable = Link{Latency: math.MaxFloat32, PerByte: math.MaxFloat32}
+
+// Least returns the better of each of two links' figures.
+func (l Link) Least(other Link) Link {
+	return Link{Latency: Smaller(l.Latency, other.Latency), PerByte: Smaller(l.PerByte, other.PerByte)}
 }
 
 // Then returns the path that crosses l and then next.
@@ -31,6 +40,14 @@ func (l Link) Seconds(messages, bytes float64) float64 {
 // Larger is max for numbers that are never NaN, and much faster in inner loops.
 func Larger(a, b float64) float64 {
 	if a > b {
+		return a
+	}
+	return b
+}
+
+// Smaller is min for numbers that are never NaN.
+func Smaller(a, b float64) float64 {
+	if a < b {
 		return a
 	}
 	return b
