@@ -13,8 +13,8 @@ const (
 	oneRoom = 150
 	// A wide-area network has a quarter above this many microseconds, and more spread than timer jitter gives.
 	wideAreaLatency, wideAreaSpread = 2500, 2.5
-	// shapelessNoise about a wide-area tree means that it describes nothing.
-	shapelessNoise = 0.3
+	// A tree with under tightNoise gets the benefit of the doubt. One with shapelessNoise describes nothing.
+	tightNoise, shapelessNoise = 0.1, 0.3
 	// fewestToCompare nodes are needed for held-out samples to tell the two models apart.
 	fewestToCompare = 12
 	folds           = 8
@@ -47,7 +47,8 @@ func needsPositions(draft *tree, edges []edge) bool {
 	}
 	// Guessed switches would fit the held-out samples only for having seen them.
 	fitTree := func(seen []edge) *tree { return draftTree(draft.nodes, seen) }
-	if proven == draft {
+	tight := !proven.isFlat() && draft.noise < tightNoise
+	if tight && proven == draft {
 		fitTree = func(seen []edge) *tree {
 			same := newTree(draft.nodes, draft.parent)
 			same.fitUplinks(seen)
@@ -61,7 +62,7 @@ func needsPositions(draft *tree, edges []edge) bool {
 		gainSquares += square(errors.tree - errors.atlas)
 	}
 	if wideArea {
-		return gain > (1-positionsMargin)*treeError || gain > 0 && proven.isFlat() || draft.noise > shapelessNoise
+		return gain > (1-positionsMargin)*treeError || gain > 0 && !tight || draft.noise > shapelessNoise
 	}
 	return gain > (1-positionsMargin)*treeError && gain > positionsCertainty*math.Sqrt(gainSquares)
 }
