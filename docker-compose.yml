@@ -25,12 +25,13 @@ services:
     image: postgres:17
     restart: unless-stopped
     user: postgres
+    # With no network there is no password to keep: only the server shares the socket.
+    network_mode: none
     environment:
       POSTGRES_USER: huddle
-      POSTGRES_PASSWORD: ${HUDDLE_DATABASE_PASSWORD:-huddle}
+      POSTGRES_HOST_AUTH_METHOD: trust
       POSTGRES_DB: huddle
-    volumes: ["database:/var/lib/postgresql/data"]
-    networks: [storage]
+    volumes: ["database:/var/lib/postgresql/data", "socket:/var/run/postgresql"]
     healthcheck:
       # Over TCP, since the image's set-up runs a short-lived server on the socket.
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, huddle]
@@ -41,20 +42,16 @@ services:
     <<: *huddle
     command: [server]
     environment:
-      HUDDLE_DATABASE_URL: postgres://huddle@database:5432/huddle?sslmode=disable
-      PGPASSWORD: ${HUDDLE_DATABASE_PASSWORD:-huddle}
+      HUDDLE_DATABASE_URL: postgres://huddle@/huddle?host=/run/database
       HUDDLE_LISTEN: 127.0.0.1:7700
       HUDDLE_BIND: 0.0.0.0
-      HUDDLE_ADVERTISE: huddle-server
+      HUDDLE_ADVERTISE: server
       HUDDLE_DATA_DIR: /var/lib/huddle/server
       HUDDLE_JOIN_FILE: /var/lib/huddle-join/join.token
       # Commands run in this container then find admin.token by themselves.
       XDG_DATA_HOME: /var/lib
-    volumes: ["server:/var/lib/huddle", "join:/var/lib/huddle-join"]
-    networks:
-      storage: {}
-      # The service's own name could resolve to the network that probes are not on.
-      cluster: {aliases: [huddle-server]}
+    volumes: ["server:/var/lib/huddle", "join:/var/lib/huddle-join", "socket:/run/database"]
+    networks: [cluster]
     ports: ["127.0.0.1:7701:7701"]
     depends_on:
       database: {condition: service_healthy}
@@ -85,10 +82,10 @@ services:
 
 networks:
   cluster: {}
-  storage: {internal: true}
 
 volumes:
   database:
+  socket:
   server:
   join:
   node1:

@@ -16,7 +16,6 @@ import (
 // project is the file as docker-compose resolves it.
 type project struct {
 	Services map[string]service
-	Networks map[string]struct{ Internal bool }
 }
 
 type service struct {
@@ -25,7 +24,8 @@ type service struct {
 	Environment map[string]string
 	Volumes     []volume
 	Ports       []port
-	Networks    map[string]struct{ Aliases []string }
+	Networks    map[string]any
+	NetworkMode string                                `yaml:"network_mode"`
 	DependsOn   map[string]struct{ Condition string } `yaml:"depends_on"`
 	Healthcheck struct{ Test []string }
 }
@@ -36,6 +36,9 @@ type volume struct {
 	Source, Target string
 	ReadOnly       bool `yaml:"read_only"`
 }
+
+// isSocket marks the volume through which the database is reached. Its owner comes from the database's image.
+func (v volume) isSocket() bool { return v.Source == "socket" }
 
 // UnmarshalYAML takes the text that docker-compose 1 prints, and the mapping of later versions.
 func (v *volume) UnmarshalYAML(node *yaml.Node) error {
@@ -98,14 +101,13 @@ func output(t *testing.T, cmd *exec.Cmd) []byte {
 	return text
 }
 
-// loadProject has docker-compose validate the file, with these variables set.
-func loadProject(t *testing.T, variables ...string) (p project) {
+// loadProject has docker-compose validate the file.
+func loadProject(t *testing.T) (p project) {
 	t.Helper()
 	if _, err := exec.LookPath("docker-compose"); err != nil {
 		missing(t, "docker-compose")
 	}
 	cmd := exec.Command("docker-compose", "--file", "../docker-compose.yml", "config")
-	cmd.Env = append(os.Environ(), variables...)
 	check(t, yaml.Unmarshal(output(t, cmd), &p))
 	return p
 }
@@ -121,11 +123,12 @@ func TestComposePublishesOnlyTheServerOnLoopback(t *testing.T) {
 				t.Errorf("%s publishes a port on %q", name, published.HostIP)
 			}
 		}
-		for network := range p.Services["database"].Networks {
-			if _, joined := s.Networks[network]; !p.Networks[network].Internal || (joined && s.isProbe()) {
-				t.Errorf("the database's network %s is not internal, or the probe %s is on it", network, name)
-			}
+		if s.isProbe() && slices.ContainsFunc(s.Volumes, volume.isSocket) {
+			t.Errorf("the probe %s can reach the database", name)
 		}
+	}
+	if mode := p.Services["database"].NetworkMode; mode != "none" {
+		t.Errorf("the database trusts every caller, and has the network mode %q", mode)
 	}
 }
 
@@ -160,7 +163,7 @@ func TestImageOwnsItsMountPointsAndIsUnprivileged(t *testing.T) {
 	}
 	for name, s := range loadProject(t).Services {
 		for _, mounted := range s.Volumes {
-			if s.Image == "" && !slices.Contains(words, mounted.Target) {
+			if s.Image == "" && !mounted.isSocket() && !slices.Contains(words, mounted.Target) {
 				t.Errorf("%s mounts %s, which the Dockerfile does not create", name, mounted.Target)
 			}
 		}

@@ -35,8 +35,7 @@ func newDatabase(t *testing.T, described service) *database {
 		check(t, os.Chown(dir, uid, gid))
 	}
 	settings := described.Environment
-	check(t, os.WriteFile(filepath.Join(dir, "password"), []byte(settings["POSTGRES_PASSWORD"]), 0o644))
-	output(t, d.command("initdb", "--pgdata=data", "--username="+settings["POSTGRES_USER"], "--pwfile=password", "--auth=scram-sha-256", "--no-sync"))
+	output(t, d.command("initdb", "--pgdata=data", "--username="+settings["POSTGRES_USER"], "--auth="+settings["POSTGRES_HOST_AUTH_METHOD"], "--no-sync"))
 	create := d.command("postgres", "--single", "-F", "-D", "data", "postgres")
 	create.Stdin = strings.NewReader("CREATE DATABASE " + settings["POSTGRES_DB"] + "\n")
 	output(t, create)
@@ -65,7 +64,7 @@ func (d *database) command(name string, arguments ...string) *exec.Cmd {
 	return cmd
 }
 
-// server listens on TCP alone, at the image's port.
+// server listens at the image's port, and on a socket in its folder.
 func (d *database) server(address string) *exec.Cmd {
-	return d.command("postgres", "-F", "-D", "data", "-h", address, "-p", "5432", "-k", "")
+	return d.command("postgres", "-F", "-D", "data", "-h", address, "-p", "5432", "-k", d.dir)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"net"
 	"net/url"
 	"os"
 	"os/exec"
@@ -52,6 +51,9 @@ func newStack(t *testing.T, p project) *stack {
 		s.addresses[name] = fmt.Sprintf("%s.%d", subnet, len(s.addresses)+1)
 		for _, mounted := range described.Volumes {
 			source, target := filepath.Join(s.dir, "volumes", mounted.Source), s.path(name, mounted.Target)
+			if mounted.isSocket() {
+				source = s.database.dir
+			}
 			check(t, os.MkdirAll(source, 0o700))
 			check(t, os.MkdirAll(filepath.Dir(target), 0o700))
 			check(t, os.Symlink(source, target))
@@ -68,8 +70,8 @@ func (s *stack) path(name, inContainer string) string {
 // resolve returns the address of a host that shares a network with the named service.
 func (s *stack) resolve(name, host string) string {
 	for otherName, other := range s.Services {
-		for network, joined := range other.Networks {
-			if _, shared := s.Services[name].Networks[network]; shared && (host == otherName || slices.Contains(joined.Aliases, host)) {
+		for network := range other.Networks {
+			if _, shared := s.Services[name].Networks[network]; shared && host == otherName {
 				return s.addresses[otherName]
 			}
 		}
@@ -88,7 +90,7 @@ func (s *stack) translate(name, variable, value string) string {
 	case variable == "HUDDLE_DATABASE_URL":
 		parsed, err := url.Parse(value)
 		check(s.t, err)
-		parsed.Host = net.JoinHostPort(s.resolve(name, parsed.Hostname()), parsed.Port())
+		parsed.RawQuery = url.Values{"host": {s.path(name, parsed.Query().Get("host"))}}.Encode()
 		return parsed.String()
 	}
 	return strings.NewReplacer("0.0.0.0", s.addresses[name], "127.0.0.1", s.addresses[name]).Replace(value)

@@ -34,8 +34,7 @@ func aliveNodes(s *stack, want int) map[string]string {
 }
 
 func TestComposeServicesRunNatively(t *testing.T) {
-	// No URL could hold this password unescaped.
-	p := loadProject(t, "HUDDLE_DATABASE_PASSWORD=p@ss word/#?")
+	p := loadProject(t)
 	var probes []string
 	for name, described := range p.Services {
 		if described.isProbe() {

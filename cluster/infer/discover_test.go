@@ -113,7 +113,7 @@ func TestANewcomerIsFittedInCheaply(t *testing.T) {
 		f := plant(seed, racks(4, 6), 100)
 		m := f.discover(t, infer.NewMap())
 		before, whole := parents(f.network(t, m)), f.rounds
-		f.add("late", "R2", 400)
+		f.add("late", "R2")
 		network := f.expectShape(t, f.discover(t, m))
 		f.expectRates(t, network)
 		after := parents(network)
@@ -143,7 +143,7 @@ func TestASmallNewRackIsFound(t *testing.T) {
 		f := plant(seed, []int{8, 8, 8, 0}, 100)
 		m := f.discover(t, infer.NewMap())
 		for i := range 3 {
-			f.add(fmt.Sprint("late", i), "R3", 400)
+			f.add(fmt.Sprint("late", i), "R3")
 		}
 		f.expectRates(t, f.expectShape(t, f.discover(t, m)))
 	})
@@ -163,7 +163,7 @@ func TestRediscoveryKeepsNamesAndAbsentNodes(t *testing.T) {
 
 func TestBrokenPairsAreUnreachableAndTheRestIsFound(t *testing.T) {
 	f := plant(1, racks(2, 4), 100)
-	f.add("lonely", "R0", 400)
+	f.add("lonely", "R0")
 	f.broken = func(a, b string) bool { return a == "lonely" && b != "n1" }
 	m := f.discover(t, infer.NewMap())
 	network := f.network(t, m)
@@ -259,8 +259,8 @@ func TestARecordRestoresTheMap(t *testing.T) {
 func TestANodeMayHaveASwitchsName(t *testing.T) {
 	f := plant(1, racks(2, 4), 100)
 	m := f.discover(t, infer.NewMap())
-	f.add("rack-1", "R0", 400)
-	f.add("spine", "R1", 400)
+	f.add("rack-1", "R0")
+	f.add("spine", "R1")
 	f.expectShape(t, f.discover(t, m))
 }
 

@@ -37,7 +37,7 @@ type fabric struct {
 	megabits map[string]float64
 }
 
-// plant deals hosts of 400 Mbit/s at random into racks of the given sizes, with equal latencies everywhere.
+// plant deals hosts at random into racks of the given sizes, with equal latencies everywhere.
 func plant(seed uint64, sizes []int, uplink cluster.Mbps) *fabric {
 	f := &fabric{random: rand.New(rand.NewPCG(seed, 1)), parent: map[string]string{}, rate: map[string]cluster.Mbps{},
 		delay: map[string]cluster.Microseconds{}, traffic: map[string]cluster.Mbps{}, megabits: map[string]float64{},
@@ -49,13 +49,14 @@ func plant(seed uint64, sizes []int, uplink cluster.Mbps) *fabric {
 		seats = append(seats, slices.Repeat([]string{rack}, size)...)
 	}
 	for i, seat := range f.random.Perm(len(seats)) {
-		f.add(fmt.Sprint("n", i), seats[seat], 400)
+		f.add(fmt.Sprint("n", i), seats[seat])
 	}
 	return f
 }
 
-func (f *fabric) add(host, rack string, rate cluster.Mbps) {
-	f.hosts, f.parent[host], f.rate[host], f.delay[host] = append(f.hosts, host), rack, rate, 10
+// add plants a host of 400 Mbit/s.
+func (f *fabric) add(host, rack string) {
+	f.hosts, f.parent[host], f.rate[host], f.delay[host] = append(f.hosts, host), rack, 400, 10
 }
 
 func (f *fabric) in(rack string) []string {
