@@ -1,16 +1,16 @@
 package main
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/huddle-sched/huddle/cluster/formats"
+	"github.com/huddle-sched/huddle/internal/table"
 	"github.com/huddle-sched/huddle/placement"
 	"github.com/huddle-sched/huddle/placement/traffic"
 )
@@ -18,26 +18,31 @@ import (
 // peers are the columns of reference.csv that are shown beside Huddle.
 var peers = []string{"best_fit", "scotch", "scotch_on_best_nodes"}
 
-// readTable returns the rows of a CSV file, each by column name.
-func readTable(folder, name string) ([]map[string]string, error) {
-	file, err := os.Open(filepath.Join(folder, name))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	records, err := csv.NewReader(file).ReadAll()
-	if err != nil || len(records) == 0 {
-		return nil, errors.Join(fmt.Errorf("%s is not a table", name), err)
-	}
-	var rows []map[string]string
-	for _, record := range records[1:] {
-		row := map[string]string{}
-		for i, column := range records[0] {
-			row[column] = record[i]
+// readTable returns the named columns of each row of a table. A missing column is empty.
+func readTable(folder, file string, names ...string) (rows []map[string]string, err error) {
+	err = table.ReadFile(filepath.Join(folder, file), func(input io.Reader) error {
+		text, err := table.Text(input, table.MaxBytes)
+		if err != nil {
+			return err
 		}
-		rows = append(rows, row)
-	}
-	return rows, nil
+		columns := []table.Column{{Name: "name"}}
+		for _, name := range names {
+			columns = append(columns, table.Column{Name: name, Optional: true})
+		}
+		reader := table.NewReader(text)
+		if err := reader.Header(columns...); err != nil {
+			return err
+		}
+		for reader.Next() {
+			row := map[string]string{}
+			for i, column := range columns {
+				row[column.Name] = reader.Text(i)
+			}
+			rows = append(rows, row)
+		}
+		return reader.Err()
+	})
+	return rows, err
 }
 
 func load(folder, clusterFile, trafficFile string) (*placement.Fabric, placement.Request, error) {
@@ -51,11 +56,11 @@ func load(folder, clusterFile, trafficFile string) (*placement.Fabric, placement
 
 // quality prints each case's cost over the best known, beside the peers' recorded ones.
 func (s settings) quality(folder string) error {
-	cases, err := readTable(folder, "cases.csv")
+	cases, err := readTable(folder, "cases.csv", "cluster", "traffic")
 	if err != nil {
 		return err
 	}
-	references, err := readTable(folder, "reference.csv")
+	references, err := readTable(folder, "reference.csv", append([]string{"objective", "best_known"}, peers...)...)
 	if err != nil {
 		return err
 	}
@@ -103,7 +108,7 @@ func (s settings) quality(folder string) error {
 // cross runs each case's traffic on two clusters of other cases, for which
 // nothing was tuned, and prints the cost over the baseline's.
 func (s settings) cross(folder string) error {
-	cases, err := readTable(folder, "cases.csv")
+	cases, err := readTable(folder, "cases.csv", "cluster", "traffic")
 	if err != nil {
 		return err
 	}

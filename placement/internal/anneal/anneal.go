@@ -133,7 +133,7 @@ func (s *search) step(temperature float64) bool {
 		return false
 	}
 	s.scorer.keep()
-	s.layout.keep(s.moves)
+	s.commit(s.moves)
 	return true
 }
 

@@ -27,8 +27,8 @@ func (l *layout) add(rank, host int32) {
 
 func (l *layout) count(host int32) int32 { return int32(len(l.members[host])) }
 
-// keep makes moves that were tried final.
-func (l *layout) keep(moves []move) {
+// commit makes moves that were tried final.
+func (l *layout) commit(moves []move) {
 	for _, m := range moves {
 		members := l.members[m.from]
 		last := members[len(members)-1]
