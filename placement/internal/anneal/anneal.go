@@ -14,7 +14,7 @@ const (
 	timeTrialWork = 150
 	// Without a table of routes, each arc costs more.
 	treeRouteWork = 12
-	pairRouteWork = 250
+	pairRouteWork = 600
 	// An epoch, in which the temperature stands still, is at least this much work.
 	leastEpochWork = 50_000
 	// epochWorkPerItem keeps the upkeep between epochs, a pass over ranks and links, small.

@@ -18,9 +18,10 @@ const (
 	startShare = 0.25
 	maxStarts  = 48
 	// The work of a start: for each level of bisection, and for planning.
-	startWorkPerArc  = 24
-	startWorkPerRank = 240
-	startWorkPerHost = 1000
+	startWorkPerArc    = 24
+	startWorkPerRank   = 240
+	startWorkPerHost   = 500
+	startWorkPerSwitch = 4000
 	// Up to maxRivals other subtrees are tried, if they cost at most rivalFactor times the best.
 	maxRivals   = 3
 	rivalFactor = 1.4
@@ -34,7 +35,8 @@ const (
 // first, since a plan shows its worth only after annealing.
 func (s *solver) starts(a *attempt, work *schedule) []candidate {
 	levels := int64(bits.Len(uint(len(a.first.Hosts))))
-	each := levels*(int64(len(s.Job.Sketch.Arcs))*startWorkPerArc+int64(s.Shape.Ranks)*startWorkPerRank) + int64(len(a.Hosts))*startWorkPerHost
+	each := levels*(int64(len(s.Job.Sketch.Arcs))*startWorkPerArc+int64(s.Shape.Ranks)*startWorkPerRank) +
+		int64(len(a.Hosts))*startWorkPerHost + int64(len(a.site.Switches))*startWorkPerSwitch
 	count := int(min(int64(float64(work.left)*startShare)/each, maxStarts))
 	if count == 0 {
 		return []candidate{a.best}
