@@ -101,7 +101,15 @@ func (d *daemon) usage() usage {
 
 // reportCost waits for the planted network to be discovered, and prints what that and the time after it cost the server.
 func (d *daemon) reportCost(ctx context.Context, title string, planted cluster.Cluster, began usage) error {
-	if err := d.api.AwaitDiscovery(ctx, len(planted.Nodes), discoveryPatience, func(client.Discovery) { sleep(ctx, time.Second) }); err != nil {
+	var step string
+	err := d.api.AwaitDiscovery(ctx, len(planted.Nodes), discoveryPatience, func(status client.Discovery) {
+		if status.Step != step {
+			step = status.Step
+			fmt.Fprintf(os.Stderr, "%3.0f s: %d joined, %s\n", time.Since(began.at).Seconds(), status.Joined, step)
+		}
+		sleep(ctx, time.Second)
+	})
+	if err != nil {
 		return err
 	}
 	discovered := d.usage()

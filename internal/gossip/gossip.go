@@ -54,6 +54,10 @@ func Start(config Config) (*Member, error) {
 	settings.BindAddr, settings.BindPort = config.Bind.Addr().String(), int(config.Bind.Port())
 	settings.AdvertiseAddr, settings.AdvertisePort = config.Advertise.String(), settings.BindPort
 	settings.TCPTimeout = connectPatience
+	// Gossip only confirms a loss that the connection has already shown, so it can be unhurried.
+	// That spares a busy or distant node false suspicions, and the cluster their storms.
+	settings.ProbeInterval, settings.ProbeTimeout, settings.GossipInterval = 2*time.Second, time.Second, time.Second
+	settings.SuspicionMult, settings.RetransmitMult = 3, 2
 	// Without this, a crashed node could never come back at another address.
 	settings.DeadNodeReclaimTime = time.Millisecond
 	// Compression costs far more processor time than the few bytes are worth.
