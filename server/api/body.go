@@ -2,14 +2,12 @@ package api
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json"
 )
 
 const maxBodyBytes = 256 << 20
@@ -28,13 +26,8 @@ func (b *body[T]) decode() (value T, raw []byte, err error) {
 	if raw, err = io.ReadAll(b.reader); err != nil {
 		return value, nil, bodyProblem(err)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(&value); errors.Is(err, io.EOF) {
-		return value, raw, nil
-	}
-	if _, trailing := decoder.Token(); err == nil && !errors.Is(trailing, io.EOF) {
-		err = fmt.Errorf("there is more text after the JSON value, at byte %d", decoder.InputOffset())
+	if len(bytes.TrimSpace(raw)) > 0 {
+		err = json.Unmarshal(raw, &value, json.RejectUnknownMembers(true))
 	}
 	return value, raw, bodyProblem(err)
 }

@@ -2,14 +2,16 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/huddle-sched/huddle/client"
 )
@@ -28,7 +30,7 @@ func newProblem(status int, message string, causes ...error) huma.StatusError {
 func writeProblem(w http.ResponseWriter, problem *client.Problem) {
 	w.Header().Set("Content-Type", problem.ContentType(""))
 	w.WriteHeader(problem.Status)
-	_ = json.NewEncoder(w).Encode(problem)
+	_ = json.MarshalWrite(w, problem, jsontext.AllowInvalidUTF8(true))
 }
 
 // explain passes on a problem, and logs any other error, whose text is not for callers.
@@ -51,18 +53,23 @@ func bodyProblem(err error) error {
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return client.NewProblem(http.StatusRequestEntityTooLarge, "a request has at most %d MiB", tooLarge.Limit>>20)
 	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		return client.Invalid(strings.TrimPrefix(mismatch.Field, "PlacementRequest."), fmt.Errorf("must be %s, not this %s", inPlainWords(mismatch.Type), mismatch.Value))
-	} else if ok {
-		return client.NewProblem(http.StatusBadRequest, "the body must be a JSON object, not this %s", mismatch.Value)
+	mismatch, isJSON := errors.AsType[*json.SemanticError](err)
+	switch {
+	case !isJSON:
+		return client.NewProblem(http.StatusBadRequest, "the body is not valid JSON: %s", strings.TrimPrefix(err.Error(), "jsontext: "))
+	case mismatch.JSONPointer == "":
+		return client.NewProblem(http.StatusBadRequest, "the body must be a JSON object")
+	case errors.Is(err, json.ErrUnknownName):
+		return client.Invalid(fieldAt(mismatch.JSONPointer), errors.New("there is no such field"))
 	}
-	if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
-		return client.Invalid(strings.Trim(field, `"`), errors.New("there is no such field"))
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return client.NewProblem(http.StatusBadRequest, "the body is not JSON: %v, at byte %d", err, syntax.Offset)
-	}
-	return client.NewProblem(http.StatusBadRequest, "the body is not whole JSON: %v", err)
+	return client.Invalid(fieldAt(mismatch.JSONPointer), fmt.Errorf("must be %s", inPlainWords(mismatch.GoType)))
+}
+
+var listIndex = regexp.MustCompile(`/(\d+)`)
+
+// fieldAt writes /traffic/3/src as traffic[3].src.
+func fieldAt(pointer jsontext.Pointer) string {
+	return strings.ReplaceAll(listIndex.ReplaceAllString(string(pointer[1:]), "[$1]"), "/", ".")
 }
 
 func inPlainWords(t reflect.Type) string {
