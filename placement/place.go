@@ -52,16 +52,6 @@ func Place(ctx context.Context, pool Pool, request Request) (*Placement, error) 
 	return explain(problem, answer), nil
 }
 
-// Fits returns nil if the pool has room for the job, and otherwise the error that
-// Place would. It does no search, and so overlooks unreachable pairs.
-func Fits(pool Pool, request Request) error {
-	d, err := newDemand(pool, request)
-	if err == nil && len(d.fitting(pool)) == 0 {
-		return d.refuse(pool)
-	}
-	return err
-}
-
 // baseline fills nodes in listed order, within the first domain where that is
 // allowed. It is nil if every such filling crosses an unreachable pair.
 func (d *demand) baseline(fabric *Fabric, j *job.Job, fitting [][]topology.Host) []int32 {

@@ -72,9 +72,6 @@ func TestRefusals(t *testing.T) {
 			if strings.Contains(refusal.Error(), "wait") == refusal.Never {
 				t.Errorf("the advice is wrong: %v", refusal)
 			}
-			if err := placement.Fits(pool, test.request); err == nil || err.Error() != refusal.Error() {
-				t.Errorf("Fits says %v", err)
-			}
 		})
 	}
 }
@@ -107,7 +104,7 @@ func TestMalformedRequestsNameTheirField(t *testing.T) {
 func selected(t *testing.T, selector string) (nodes []int, err error) {
 	pool := idle(t, assorted())
 	for number, node := range pool.Fabric.Network().Nodes() {
-		err := placement.Fits(pool, placement.Request{Traffic: &traffic.Matrix{Ranks: 1}, Selectors: []string{selector}, Include: []string{node.Name}})
+		_, err := placement.Place(t.Context(), pool, placement.Request{Traffic: &traffic.Matrix{Ranks: 1}, Selectors: []string{selector}, Include: []string{node.Name}})
 		if err == nil {
 			nodes = append(nodes, number)
 		} else if refusal := new(placement.Refusal); !errors.As(err, &refusal) {

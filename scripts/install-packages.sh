@@ -50,7 +50,8 @@ needs_of_test() {
 
 needs_of_bench() {
 	needs_of_test
-	need_programs lammps:lmp iperf3:iperf3 wrk:wrk slurmrestd:slurmrestd scotch:scotch_gmap
+	need_programs lammps:lmp iperf3:iperf3 wrk:wrk slurmrestd:slurmrestd curl:curl
+	need slurm-wlm-jwt-plugin ls /usr/lib/*/slurm-wlm/auth_jwt.so
 }
 
 fail() {

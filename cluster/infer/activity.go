@@ -56,6 +56,8 @@ func (p *pass) traffic(v *vertex) (sum cluster.Mbps) {
 // isQuiet errs on the safe side for a switch, since its hosts' traffic may stay below it.
 func (p *pass) isQuiet(v *vertex) bool { return p.traffic(v) <= busyShare*v.link.Bandwidth }
 
+func (p *pass) hasTraffic(v *vertex) bool { return !p.isQuiet(v) }
+
 func (p *pass) hasBusyCPU(ends cluster.Ends) bool {
 	return max(p.activity[ends.From].CPU, p.activity[ends.To].CPU) > busyCPU
 }
@@ -68,10 +70,10 @@ func (p *pass) fewHosts(are func(*vertex) bool) bool {
 
 // wasDisturbed reports whether jobs got in the way of many of the pass's tests.
 func (p *pass) wasDisturbed() bool {
-	return float64(p.starved) > disturbedShare*float64(p.rounds) || !p.fewHosts(func(host *vertex) bool { return !p.isQuiet(host) })
+	return float64(p.starved) > disturbedShare*float64(p.rounds) || !p.fewHosts(p.hasTraffic)
 }
 
 // isCalm reports whether a discovery would go undisturbed now.
 func (p *pass) isCalm() bool {
-	return p.fewHosts(func(host *vertex) bool { return !p.isQuiet(host) || p.isWorking(host) })
+	return p.fewHosts(func(host *vertex) bool { return p.hasTraffic(host) || p.isWorking(host) })
 }

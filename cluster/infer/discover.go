@@ -51,6 +51,7 @@ func (p *pass) discoverAll() {
 	p.fitLatency()
 	p.benchIsolated()
 	p.plantLatencyTree()
+	p.crowded = !p.asPairs && !p.fewHosts(p.hasTraffic)
 	if p.asPairs {
 		p.ratePairs(p.Nodes)
 	} else {

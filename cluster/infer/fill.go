@@ -33,24 +33,26 @@ type plateau struct {
 func (p *pass) climb(from, to []*vertex, streams int, expected cluster.Mbps) (top plateau) {
 	limit := max(maxStreams, len(from)*p.streams)
 	var level []cluster.Mbps
-	for len(level) < mostReadings {
+	for tries := 0; tries < mostReadings; tries++ {
 		reading := p.send(cmp.Or(top.rate, expected), p.spread(from, to, streams))[0]
 		if reading.Rate > stillRising*top.rate && streams < limit {
-			top, level = plateau{rate: reading.Rate, streams: streams}, []cluster.Mbps{reading.Rate}
+			top, level, tries = plateau{rate: reading.Rate, streams: streams}, nil, 0
 			streams = min(2*streams, limit)
-			continue
 		}
-		if top.rate = max(top.rate, reading.Rate); top.rate == 0 {
-			return top
+		top.rate, top.streams = max(top.rate, reading.Rate), cmp.Or(top.streams, streams)
+		if top.rate == 0 {
+			break
 		}
-		level = append(level, reading.Rate)
-		if rate, agreed := consensus(level); agreed {
-			return plateau{rate: rate, streams: cmp.Or(top.streams, streams), firm: !reading.Starved}
+		// A starved reading may still confirm a better one.
+		if !reading.Starved || (len(level) > 0 && reading.Rate > agreement*top.rate) {
+			level = append(level, reading.Rate)
+		}
+		if rate, agreed := consensus(level); agreed && (rate > agreement*top.rate || len(level) > 2) {
+			return plateau{rate: rate, streams: top.streams, firm: true}
 		}
 	}
-	// Most of the noise is downwards.
-	slices.Sort(level)
-	return plateau{rate: cmp.Or(level[len(level)-2], top.rate), streams: cmp.Or(top.streams, streams)}
+	// Most of the noise is downwards, so the best reading stands.
+	return top
 }
 
 // consensus returns the best reading if another agrees with it. A stall reads low, and
@@ -73,9 +75,10 @@ func (p *pass) calibrate(a, b *vertex) cluster.Mbps {
 	if top.streams <= 1 {
 		return top.rate
 	}
+	// One stream takes longest to reach its rate, so it gets a round of the usual length.
 	var single cluster.Mbps
 	for range 2 {
-		single = max(single, p.send(top.rate, p.spread(from, to, 1))[0].Rate)
+		single = max(single, p.send(0, p.spread(from, to, 1))[0].Rate)
 	}
 	if single > 0 && single < fellBelow*top.rate {
 		p.limitFlows(single, top.rate)

@@ -58,6 +58,8 @@ type pass struct {
 	singleFlow cluster.Mbps
 	routine    bool
 	overBudget bool
+	// crowded says that many hosts have traffic of their own.
+	crowded bool
 	// starved counts the rounds in which a busy host held a flow back.
 	rounds, starved int
 	// patrolled is the longest routine test of the pass.
@@ -198,7 +200,8 @@ func (p *pass) send(expected cluster.Mbps, bundles ...[]Flow) []Reading {
 }
 
 // together adds up flows that should have run at the same time. Senders that fell
-// out of step had more of a link each, so then their bytes count over the whole span.
+// out of step had more of a link each, so then their bytes count over the whole span,
+// and the sum is no more evidence of a slow link than a starved one.
 func together(readings []Reading) (sum Reading) {
 	for i, reading := range readings {
 		if reading.Rate == 0 {
@@ -213,6 +216,7 @@ func together(readings []Reading) (sum Reading) {
 	for _, reading := range readings {
 		share := (1 + slack) * float64(reading.Closed-reading.Opened) / float64(sum.Closed-sum.Opened)
 		sum.Rate += reading.Rate * cluster.Mbps(min(1, share))
+		sum.Starved = sum.Starved || share < nearlyAll
 	}
 	return sum
 }
@@ -238,8 +242,13 @@ func (p *pass) duration(flows []Flow, expected cluster.Mbps) time.Duration {
 		duration = min(duration, max(shortestRound, timeFor(enoughMegabits, expected)))
 		duration = max(duration, min(slowLinkRound, timeFor(leastMegabits, expected)))
 	}
+	longest := longestRound
+	if p.crowded {
+		// The round trips are mostly other traffic's queues, and the discovery will be repeated.
+		longest = max(duration, 2*usualRound)
+	}
 	for _, flow := range flows {
 		duration = max(duration, time.Duration(2*roundTripsLong*flow.Latency)*time.Microsecond)
 	}
-	return min(duration, longestRound)
+	return min(duration, longest)
 }

@@ -73,7 +73,6 @@ func (t *Tester) Send(ctx context.Context, send protocol.Send) []protocol.FlowRe
 
 func (t *Tester) runFlow(ctx context.Context, flow protocol.Flow, start time.Time, duration time.Duration) protocol.FlowResult {
 	conns := make(streams, flow.Streams)
-	defer conns.abort()
 	var dials errgroup.Group
 	for i := range conns {
 		dials.Go(func() (err error) {
@@ -82,10 +81,17 @@ func (t *Tester) runFlow(ctx context.Context, flow protocol.Flow, start time.Tim
 		})
 	}
 	if dials.Wait() != nil {
+		conns.abort()
 		return protocol.FlowResult{}
 	}
 	time.Sleep(time.Until(start))
-	return conns.flood(duration, int64(flow.MaxBytes))
+	result := conns.flood(duration, int64(flow.MaxBytes))
+	conns.abort()
+	// A new connection waits behind what the switches still hold, which would delay the next round.
+	if behind, err := t.connect(ctx, flow.To, purposeEcho); err == nil {
+		behind.Close()
+	}
+	return result
 }
 
 // streams are the connections of one flow.
