@@ -22,7 +22,8 @@ import (
 	"github.com/huddle-sched/huddle/server"
 )
 
-const patience = 90 * time.Second
+// patience outlasts several routine checks of the network, in case noise spoils one.
+const patience = 3 * time.Minute
 
 var (
 	quiet = slog.New(slog.DiscardHandler)

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/demo"
 	"github.com/huddle-sched/huddle/internal/emunet"
@@ -157,5 +159,26 @@ func TestASecondServerWaitsForTheLeaseAndADeposedOneStops(t *testing.T) {
 	second := newSite(t, func(c *server.Config) { c.DatabaseURL = database.URL() })
 	if got := second.send("GET", "/v1/nodes", "", "Authorization", "Bearer "+first.AdminToken); got.status != http.StatusOK || second.freeCPUs() != 8 {
 		t.Errorf("the old token gets %d from the new leader, which has %d CPUs free", got.status, second.freeCPUs())
+	}
+}
+
+func TestNodesStayAliveWhateverDateTheyWereLastSeen(t *testing.T) {
+	database := must(postgres.Start(t.Context(), postgres.Config{Dir: t.TempDir(), Throwaway: true, Log: quiet}))(t)
+	t.Cleanup(database.Stop)
+	conn := must(pgx.Connect(t.Context(), database.URL()))(t)
+	defer conn.Close(context.Background())
+	s := newSite(t, latencyOnly, func(c *server.Config) { c.DatabaseURL = database.URL() })
+	s.populate(emunet.Racks([]int{2}, 100, 100, 1))
+	// To a server that starts, this is the same as a jump of its own clock, longer than --forget-after.
+	for _, jump := range []string{"30 days", "-30 days"} {
+		if err := s.stop(); err != nil {
+			t.Fatal(err)
+		}
+		must(conn.Exec(t.Context(), `UPDATE nodes SET last_seen_at = now() + $1::interval`, jump))(t)
+		s.start()
+		s.awaitDiscovery(2)
+		if seen := time.Since(s.node("n0").LastSeen); seen.Abs() > time.Hour || s.hasEvent("node_down", "n0") || s.hasEvent("node_forgotten", "n0") {
+			t.Errorf("after a jump of %s, n0 was seen %v ago, or was given up", jump, seen)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -135,4 +136,18 @@ func TestARediscoveryReportsWhatHasSlowed(t *testing.T) {
 	options.Afresh = true
 	_, changes, _ := m.Discover(t.Context(), options)
 	expectChanges(t, changes, "link_degraded n3")
+}
+
+func TestAFigureDatedInTheFutureShutsOutNoLaterOne(t *testing.T) {
+	f := plant(1, racks(4, 4), 100)
+	m := f.discover(t, infer.NewMap())
+	f.now = f.now.Add(24 * time.Hour)
+	m, changes := f.watch(t, m, 1)
+	expectChanges(t, changes)
+	f.now, f.rate["n3"] = f.now.Add(-24*time.Hour), 100
+	m, changes = f.watch(t, m, 1)
+	expectChanges(t, changes, "link_degraded n3")
+	if link := f.network(t, m).Uplink(3); link.Stale || link.MeasuredAt.After(f.now) {
+		t.Errorf("at %v the link is %+v", f.now, link)
+	}
 }
