@@ -37,7 +37,7 @@ type Discovery struct {
 	Step           string        `json:"step,omitempty" doc:"What is being measured now."`
 	SentBytes      cluster.Bytes `json:"sent_bytes" doc:"Sent by bandwidth tests since the server started."`
 	SkippedTests   int           `json:"skipped_tests" doc:"Flows not sent, since the server started, because a node had spent its budget."`
-	DroppedSamples int           `json:"dropped_samples" doc:"Reports refused, since the server started, for a bad signature or an impossible figure."`
+	DroppedSamples int           `json:"dropped_samples" doc:"Reports dropped, since the server started, for a bad signature, an impossible figure or a full queue."`
 	Contradictions []string      `json:"contradictions" doc:"Where the measurements disagree with what was declared."`
 }
 

@@ -166,7 +166,7 @@ func (s *Server) listen() (plain, secure net.Listener, err error) {
 func (s *Server) runState(ctx context.Context, live *state.State, epoch int64, keys keys, advertise netip.Addr) (protocol.Welcome, error) {
 	// A new name for each epoch spares the members any doubt about the old server's fate.
 	name := fmt.Sprint("server-", epoch)
-	member, err := gossip.Start(gossip.Config{Name: name, Key: keys.gossip, Advertise: advertise, OnMessage: live.Hear, Log: s.config.Log,
+	member, err := gossip.Start(gossip.Config{Name: name, Key: keys.gossip, Advertise: advertise, OnMessage: live.Hear, OnDrop: live.CountDrop, Log: s.config.Log,
 		Bind: netip.AddrPortFrom(s.config.Bind, protocol.GossipPort(s.config.Port))})
 	if err != nil {
 		return protocol.Welcome{}, err

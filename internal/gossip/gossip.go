@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net/netip"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/memberlist"
@@ -32,16 +31,17 @@ type Config struct {
 	OnRoundTrip func(time.Duration)
 	// OnMessage is called from one goroutine.
 	OnMessage func([]byte)
-	Log       *slog.Logger
+	// OnDrop is told of each message that came faster than OnMessage took them.
+	OnDrop func()
+	Log    *slog.Logger
 }
 
 // Member is this process's place in the gossip.
 type Member struct {
-	config  Config
-	list    *memberlist.Memberlist
-	inbox   chan []byte
-	done    chan struct{}
-	dropped atomic.Int64
+	config Config
+	list   *memberlist.Memberlist
+	inbox  chan []byte
+	done   chan struct{}
 	// peers holds a *memberlist.Node for each live member.
 	peers sync.Map
 }
@@ -113,9 +113,6 @@ func (m *Member) Send(name string, message []byte) error {
 	return m.list.SendBestEffort(peer.(*memberlist.Node), message)
 }
 
-// Dropped counts the messages that came faster than OnMessage took them.
-func (m *Member) Dropped() int64 { return m.dropped.Load() }
-
 // Leave says goodbye and closes the port.
 func (m *Member) Leave() {
 	_ = m.list.Leave(leavePatience) // Members that miss the goodbye find out by themselves.
@@ -130,7 +127,9 @@ func (h hooks) NotifyMsg(message []byte) {
 	select {
 	case h.inbox <- bytes.Clone(message):
 	default:
-		h.dropped.Add(1)
+		if h.config.OnDrop != nil {
+			h.config.OnDrop()
+		}
 	}
 }
 

@@ -16,8 +16,6 @@ type registry struct {
 	byID, byName map[string]*node
 	// unsaved has the ids whose rows differ from memory, those of forgotten nodes included.
 	unsaved map[string]bool
-	// dropped counts the samples that were refused.
-	dropped int
 }
 
 type node struct {

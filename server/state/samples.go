@@ -34,9 +34,12 @@ func (s *State) Hear(signed []byte) {
 	if n := s.byID[sample.Node]; err == nil && n != nil {
 		s.accept(n, sample)
 	} else {
-		s.dropped++
+		s.CountDrop()
 	}
 }
+
+// CountDrop notes a sample that was refused or lost. It never blocks.
+func (s *State) CountDrop() { s.dropped.Add(1) }
 
 // askForSample uses the connection when gossip has brought nothing for a while.
 func (s *State) askForSample(ctx context.Context, n *node, now time.Time) {
@@ -63,7 +66,7 @@ func (s *State) accept(n *node, sample protocol.Sample) {
 	}
 	n.session.sequence, n.heardAt = sample.Sequence, time.Now()
 	if !sample.Plausible() {
-		s.dropped++
+		s.CountDrop()
 		return
 	}
 	if n.usage == nil {

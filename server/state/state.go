@@ -52,6 +52,7 @@ type State struct {
 	// changed asks for a new snapshot without waiting for the next tick.
 	changed chan struct{}
 	events  broadcaster
+	dropped atomic.Int64
 
 	mu sync.Mutex
 	registry

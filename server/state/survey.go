@@ -106,7 +106,7 @@ func (s *State) Discovery() client.Discovery {
 	defer s.mu.Unlock()
 	alive, pending := s.census()
 	status := client.Discovery{Mode: s.mode, Joined: len(alive), Discovered: len(alive) - pending,
-		DroppedSamples: s.dropped + int(s.prober.Dropped()), Contradictions: append([]string{}, s.snapshot.Load().contradictions...)}
+		DroppedSamples: int(s.dropped.Load() + s.prober.Dropped()), Contradictions: append([]string{}, s.snapshot.Load().contradictions...)}
 	status.SentBytes, status.SkippedTests = s.prober.Budget.Totals()
 	if s.running != nil {
 		status.Step = s.running.step
