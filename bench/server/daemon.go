@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -135,14 +136,7 @@ func (d *daemon) reportCost(ctx context.Context, title string, planted cluster.C
 		harness.Row(phase.name, fmt.Sprintf("%.0f", seconds), fmt.Sprintf("%.3f", (phase.to.server-phase.from.server)/seconds),
 			fmt.Sprintf("%.3f", (phase.to.database-phase.from.database)/seconds), phase.to.memory.Rounded())
 	}
-	fmt.Printf("\n%d of %d nodes are alive at the end; racks exact: %v\n", alive, len(planted.Nodes), sameRacks(found, planted))
+	exact := slices.EqualFunc(lab.RacksIn(found), lab.RacksIn(planted), slices.Equal)
+	fmt.Printf("\n%d of %d nodes are alive at the end; racks exact: %v\n", alive, len(planted.Nodes), exact)
 	return err
-}
-
-func sameRacks(found, planted cluster.Cluster) bool {
-	got, pairings, gotRacks, plantedRacks := lab.Switches(found), map[[2]string]bool{}, map[string]bool{}, map[string]bool{}
-	for name, rack := range lab.Switches(planted) {
-		pairings[[2]string{got[name], rack}], gotRacks[got[name]], plantedRacks[rack] = true, true, true
-	}
-	return len(pairings) == len(gotRacks) && len(pairings) == len(plantedRacks)
 }

@@ -58,11 +58,11 @@ func (p *pass) isQuiet(v *vertex) bool { return p.traffic(v) <= busyShare*v.link
 
 func (p *pass) hasTraffic(v *vertex) bool { return !p.isQuiet(v) }
 
-func (p *pass) hasBusyCPU(ends cluster.Ends) bool {
-	return max(p.activity[ends.From].CPU, p.activity[ends.To].CPU) > busyCPU
-}
-
 func (p *pass) isWorking(v *vertex) bool { return p.activity[v.name].CPU > busyCPU }
+
+func (p *pass) hasBusyCPU(ends cluster.Ends) bool {
+	return p.isWorking(p.hosts[ends.From]) || p.isWorking(p.hosts[ends.To])
+}
 
 func (p *pass) fewHosts(are func(*vertex) bool) bool {
 	return float64(len(filter(p.root.hosts(), are))) <= busyShare*float64(len(p.Nodes))

@@ -58,11 +58,15 @@ func Switches(found cluster.Cluster) map[string]string {
 	return above
 }
 
+// RacksIn returns the nodes under each switch of a tree, in the order of their names.
+func RacksIn(tree cluster.Cluster) [][]string {
+	above := Switches(tree)
+	return group(slices.SortedFunc(maps.Keys(above), cluster.CompareNames), above)
+}
+
 // CheckRacks fails unless found has exactly the lab's hosts, grouped exactly as they are.
 func (l *Lab) CheckRacks(found cluster.Cluster) error {
-	above := Switches(found)
-	got := group(slices.SortedFunc(maps.Keys(above), cluster.CompareNames), above)
-	if want := l.Racks(); !slices.EqualFunc(got, want, slices.Equal) {
+	if got, want := RacksIn(found), l.Racks(); !slices.EqualFunc(got, want, slices.Equal) {
 		return fmt.Errorf("the racks are %v, but %v were found", want, got)
 	}
 	return nil
