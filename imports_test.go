@@ -17,22 +17,24 @@ var leaves = []string{"internal/table", "internal/token", "internal/datadir"}
 var mayImport = map[string][]string{
 	"cluster":           {},
 	"placement":         {"cluster"},
-	"probe":             {"cluster", "placement", "internal/protocol", "internal/gossip"},
+	"coscheduler":       {"cluster", "placement"},
+	"transport":         {"coscheduler/policy"},
+	"probe":             {"cluster", "placement", "coscheduler", "transport", "internal/protocol", "internal/gossip"},
 	"client":            {"cluster"},
-	"server":            {"cluster", "placement", "client", "migrations", "web", "internal/protocol", "internal/gossip", "internal/postgres"},
+	"server":            {"cluster", "placement", "coscheduler", "client", "migrations", "web", "internal/protocol", "internal/gossip", "internal/postgres"},
 	"migrations":        {},
 	"web":               {},
 	"internal/table":    {},
 	"internal/token":    {},
 	"internal/datadir":  {},
-	"internal/protocol": {"cluster"},
+	"internal/protocol": {"cluster", "coscheduler"},
 	"internal/gossip":   {"cluster"},
 	"internal/postgres": {"cluster"},
 	"internal/emunet":   {"cluster"},
 }
 
 // assemblers may import anything, and only they may import each other.
-var assemblers = []string{"cmd", "bench", "e2e", "deploy", "internal/demo", "internal/survey", "internal/lab", "internal/puppet"}
+var assemblers = []string{"cmd", "bench", "e2e", "deploy", "examples", "internal/demo", "internal/survey", "internal/launch", "internal/doctor", "internal/kubernetes", "internal/lab", "internal/puppet"}
 
 // confined libraries are imported only by these folders.
 var confined = map[string][]string{
@@ -42,7 +44,7 @@ var confined = map[string][]string{
 
 // The planners are pure: no SQL, sockets or processes, and no randomness but a seed's.
 var (
-	planners = []string{"cluster", "placement"}
+	planners = []string{"cluster", "placement", "coscheduler"}
 	impure   = []string{"net", "database", "os/exec", "crypto/rand", "syscall"}
 )
 

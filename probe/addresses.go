@@ -10,7 +10,7 @@ import (
 )
 
 // openTestPort settles the control address and the data network. route is the local address that reaches the server.
-func (a *agent) openTestPort(ctx context.Context, host *measure.Host, route netip.Addr) error {
+func (a *agent) openTestPort(ctx context.Context, route netip.Addr) error {
 	interfaces, err := measure.ListInterfaces()
 	if err != nil {
 		return err
@@ -34,7 +34,7 @@ func (a *agent) openTestPort(ctx context.Context, host *measure.Host, route neti
 	if err != nil {
 		return setupError(err)
 	}
-	if a.meter, err = measure.NewMeter(host, data, a.Port, a.id, a.Dial); err != nil {
+	if a.meter, err = measure.NewMeter(a.host, data, a.Port, a.id, a.Dial); err != nil {
 		return fmt.Errorf("%w: probes on one machine need different --bind addresses or --port numbers", err)
 	}
 	// Behind a translated address, others reach the port at the advertised one.

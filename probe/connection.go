@@ -71,15 +71,17 @@ func (a *agent) reachServer(ctx context.Context) (route netip.Addr, err error) {
 func (a *agent) stayConnected(ctx context.Context) error {
 	for ctx.Err() == nil {
 		var conn *protocol.Conn
+		var reached string
 		err := a.retry(ctx, func(server string) (err error) {
 			conn, err = a.connect(ctx, server)
+			reached = server
 			return err
 		})
 		if err != nil {
 			return err
 		}
 		a.Log.Info("joined the cluster", "name", a.Name, "id", a.id, "interface", a.hello.Interface, "address", a.hello.Node.Address)
-		if err := a.serve(ctx, conn); ctx.Err() == nil {
+		if err := a.serve(ctx, conn, reached); ctx.Err() == nil {
 			a.Log.Warn("lost the server", "cause", err)
 		}
 	}
@@ -126,18 +128,28 @@ func (a *agent) greet(ctx context.Context, conn *protocol.Conn) (welcome protoco
 }
 
 // serve carries out tasks until the connection ends. When ctx ends it says goodbye first.
-func (a *agent) serve(ctx context.Context, conn *protocol.Conn) error {
+func (a *agent) serve(ctx context.Context, conn *protocol.Conn, server string) error {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, conn.Leave)()
+	connected, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	a.workers.Go(func() { a.reportJobs(connected, conn, server) })
 	for {
 		var task protocol.Task
 		if err := conn.Read(context.WithoutCancel(ctx), &task); err != nil {
 			return err
 		}
+		if task.Orders != nil {
+			a.obey(*task.Orders)
+			continue
+		}
 		go func() {
 			result := a.meter.Do(ctx, task)
 			if task.Sample {
 				result.Sample = new(a.sample())
+			}
+			if task.Transfer != nil {
+				result.Transfer = a.transfer(connected, *task.Transfer)
 			}
 			_ = conn.Write(result) // A failure shows in the next read.
 		}()

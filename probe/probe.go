@@ -36,6 +36,11 @@ type Config struct {
 	// CPUs and GPUs, unless negative, replace the counts that the probe finds.
 	CPUs, GPUs int
 	Labels     map[string]string
+	// RunAs is who runs jobs: "submitter", "self" or a user's name. When empty the probe runs none.
+	RunAs string
+	// Share is the one folder that transfers may read and write. When empty there is none.
+	Share   string
+	Buffers BufferConfig
 	// Dial, if set, makes the tests' connections.
 	Dial measure.Dialer
 	Log  *slog.Logger
@@ -56,6 +61,7 @@ type agent struct {
 	Config
 	*identity
 	hello   protocol.Hello
+	host    *measure.Host
 	control netip.Addr
 	meter   *measure.Meter
 	workers sync.WaitGroup
@@ -66,6 +72,8 @@ type agent struct {
 	member *gossip.Member
 	leader atomic.Pointer[leader]
 	sampler
+	jobs      jobs
+	transfers transfers
 }
 
 // leader is the server's place in the gossip.
@@ -82,8 +90,7 @@ func Run(ctx context.Context, config Config) error {
 }
 
 func (a *agent) run(ctx context.Context) error {
-	host, err := a.describeHost()
-	if err != nil {
+	if err := a.describeHost(); err != nil {
 		return setupError(err)
 	}
 	if a.DataDir == "" {
@@ -97,14 +104,6 @@ func (a *agent) run(ctx context.Context) error {
 	if a.identity, err = loadIdentity(dir, a.JoinToken); err != nil {
 		return err
 	}
-	route, err := a.reachServer(ctx)
-	if err != nil {
-		return err
-	}
-	if err := a.openTestPort(ctx, host, route); err != nil {
-		return err
-	}
-	defer a.meter.Tester.Close()
 
 	ctx, stop := context.WithCancel(ctx)
 	defer func() {
@@ -113,13 +112,27 @@ func (a *agent) run(ctx context.Context) error {
 			a.member.Leave()
 		}
 	}()
+	if err := a.startJobs(ctx); err != nil {
+		return err
+	}
+	route, err := a.reachServer(ctx)
+	if err != nil {
+		return err
+	}
+	if err := a.openTestPort(ctx, route); err != nil {
+		return err
+	}
+	defer a.meter.Tester.Close()
+	if err := errors.Join(a.joinJobs(ctx), a.startTransfers(ctx)); err != nil {
+		return err
+	}
 	return a.stayConnected(ctx)
 }
 
-func (a *agent) describeHost() (*measure.Host, error) {
+func (a *agent) describeHost() error {
 	host, err := measure.OpenHost()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	node := host.Node
 	node.Name, node.Labels = a.Name, a.Labels
@@ -129,6 +142,6 @@ func (a *agent) describeHost() (*measure.Host, error) {
 	if a.GPUs >= 0 {
 		node.GPUs = a.GPUs
 	}
-	a.hello.Node = node
-	return host, node.Check()
+	a.hello.Node, a.host = node, host
+	return node.Check()
 }

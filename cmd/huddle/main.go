@@ -29,6 +29,9 @@ func main() {
 	// A second signal ends a shutdown that hangs.
 	context.AfterFunc(ctx, stop)
 	if err := newRoot().ExecuteContext(ctx); err != nil {
+		if status, passedOn := errors.AsType[exitWith](err); passedOn {
+			os.Exit(int(status))
+		}
 		fmt.Fprintln(os.Stderr, "huddle:", err)
 		os.Exit(exitStatus(err))
 	}
@@ -51,7 +54,8 @@ With neither, they use this user's local server.`,
 		SilenceErrors: true,
 	}
 	root.AddCommand(demoCommand(), serverCommand(), probeCommand(), nodesCommand(), networkCommand(),
-		surveyCommand(), surveyAgentCommand(), placeCommand(), reservationsCommand(), eventsCommand())
+		surveyCommand(), surveyAgentCommand(), placeCommand(), reservationsCommand(), eventsCommand(),
+		launchCommand(), shimCommand(), transferCommand(), simulateCommand())
 	return root
 }
 
@@ -64,6 +68,11 @@ func (f failure) Unwrap() error { return f.error }
 type badInput struct{ error }
 
 func (b badInput) Unwrap() error { return b.error }
+
+// exitWith passes on the status of a command that huddle ran, which has said all there is to say.
+type exitWith int
+
+func (e exitWith) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
 // action is a command's work.
 func action(run func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {

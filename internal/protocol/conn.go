@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxMessageBytes = 1 << 20
+	maxMessageBytes = 32 << 20
 	keepAlive       = 10 * time.Second
 )
 

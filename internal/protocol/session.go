@@ -56,6 +56,12 @@ type Hello struct {
 	TestAddress string   `json:"test_address"`
 	Interface   string   `json:"interface"`
 	Warnings    []string `json:"warnings,omitempty"`
+	// RunAs is the probe's --run-as. Without one it runs no commands.
+	RunAs string `json:"run_as,omitempty"`
+	// Enforces names what the probe holds jobs to, such as "cpus", "memory" and "freezer".
+	Enforces []string `json:"enforces,omitempty"`
+	// Shares says that the probe has a folder for transfers.
+	Shares bool `json:"shares,omitempty"`
 }
 
 // Welcome answers a Hello.

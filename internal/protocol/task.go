@@ -17,6 +17,10 @@ type Task struct {
 	Observe bool `json:"observe,omitempty"`
 	// Sample asks for the sample that gossip has failed to bring.
 	Sample bool `json:"sample,omitempty"`
+	// Transfer is for the mover.
+	Transfer *TransferTask `json:"transfer,omitempty"`
+	// Orders come with no ID, and get no Result.
+	Orders *Orders `json:"orders,omitempty"`
 }
 
 // Peer is another node's test port.
@@ -53,6 +57,9 @@ type Result struct {
 	Flows     []FlowResult           `json:"flows,omitempty"`
 	Activity  *Activity              `json:"activity,omitempty"`
 	Sample    *Sample                `json:"sample,omitempty"`
+	Transfer  *TransferResult        `json:"transfer,omitempty"`
+	// Report answers no task.
+	Report *Report `json:"report,omitempty"`
 }
 
 // FlowResult is the outcome of one Flow. A zero Rate means that it failed.

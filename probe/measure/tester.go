@@ -49,6 +49,7 @@ type Tester struct {
 	dial     Dialer
 	listener net.Listener
 	key      atomic.Pointer[[]byte]
+	services sync.Map
 	// sent and received count test bytes, which are not the node's own traffic.
 	sent, received atomic.Int64
 
@@ -116,6 +117,8 @@ func (t *Tester) answer(conn net.Conn) {
 		echo(conn)
 	case purposeSink:
 		t.sink(conn)
+	default:
+		t.serve(Service(greeting[sha256.Size]), conn)
 	}
 }
 
