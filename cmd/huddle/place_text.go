@@ -3,36 +3,66 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/placement/launchfile"
-	"github.com/huddle-sched/huddle/server/placer"
 )
 
 // maxInlineRanks is the largest job whose hosts the launch command spells out.
 const maxInlineRanks = 1024
 
+// placementOutput is how a placement is to be printed.
+type placementOutput struct {
+	*format
+	byAddress bool
+}
+
+func placementOutputFlags(cmd *cobra.Command) *placementOutput {
+	output := &placementOutput{format: outputFlag(cmd, append([]string{"table"}, launchfile.Names()...)...)}
+	cmd.Flags().BoolVar(&output.byAddress, "by-address", false, "write each host's address in place of its name")
+	return output
+}
+
+// launchFormat returns the chosen launcher's format, or else the one that the table ends with.
+func (p *placementOutput) launchFormat() launchfile.Format {
+	if chosen, err := launchfile.Lookup(p.chosen); err == nil {
+		return chosen
+	}
+	return launchfile.Hosts
+}
+
 func printPlacement(answer client.Placement, network cluster.Cluster, output *format) error {
+	return (&placementOutput{format: output}).print(answer, network)
+}
+
+func (p *placementOutput) print(answer client.Placement, network cluster.Cluster) error {
 	tell := teller()
 	for _, warning := range answer.Warnings {
 		tell("warning: " + warning)
 	}
-	switch output.chosen {
-	case "json":
+	if p.isJSON() {
 		return printJSON(answer)
-	case "table":
-		return printText(func(w io.Writer) { showPlacement(w, answer, network) })
+	}
+	file, err := p.launchFormat().Write(launchfile.Job{
+		Hosts: launchfile.Locate(answer.Hosts, network.Nodes), CPUsPerRank: answer.PerRank.CPUs, ByAddress: p.byAddress})
+	if err == nil && p.chosen == "table" {
+		return printText(func(w io.Writer) { showPlacement(w, answer, network, file) })
 	}
 	tell(describeReservation(answer))
-	if output.chosen == "rankfile" {
-		return launchfile.WriteRankfile(os.Stdout, placer.Hosts(answer), answer.PerRank.CPUs)
+	if err != nil {
+		return badInput{err}
 	}
-	return launchfile.WriteHosts(os.Stdout, placer.Hosts(answer))
+	if p.chosen != launchfile.Hosts.Name {
+		tell(fmt.Sprintf("Save this as %s, and launch with:\n  %s", file.Name, file.Command))
+	}
+	_, err = fmt.Print(file.Text)
+	return err
 }
 
 func describeReservation(answer client.Placement) string {
@@ -42,7 +72,7 @@ func describeReservation(answer client.Placement) string {
 	return fmt.Sprintf("Reserved as %s until %s.", answer.ID, answer.ExpiresAt.Local().Format(time.DateTime))
 }
 
-func showPlacement(w io.Writer, answer client.Placement, network cluster.Cluster) {
+func showPlacement(w io.Writer, answer client.Placement, network cluster.Cluster, file launchfile.File) {
 	showRanks(w, answer.Hosts, network)
 	fmt.Fprintln(w)
 	row(w, "COMMUNICATION", "TIME (A FLOOR)", "TOTAL")
@@ -60,13 +90,13 @@ func showPlacement(w io.Writer, answer client.Placement, network cluster.Cluster
 	}
 	switch {
 	case len(answer.Hosts) <= maxInlineRanks:
-		fmt.Fprintf(w, "\nLaunch in this order with:\n  %s\n", launchfile.HostsCommand(placer.Hosts(answer), placer.HostsFile))
+		fmt.Fprintf(w, "\nLaunch in this order with:\n  %s\n", launchfile.HostsCommand(file.Order, file.Name))
 	case answer.ID != "":
-		fmt.Fprintf(w, "\nLaunch in this order with:\n  huddle reservations show %s -o hosts > %s\n", answer.ID, placer.HostsFile)
+		fmt.Fprintf(w, "\nLaunch in this order with:\n  huddle reservations show %s -o hosts > %s\n", answer.ID, file.Name)
 	default:
-		fmt.Fprintf(w, "\nRepeat this command with -o hosts > %s, then launch with:\n", placer.HostsFile)
+		fmt.Fprintf(w, "\nRepeat this command with -o hosts > %s, then launch with:\n", file.Name)
 	}
-	fmt.Fprintf(w, "  %s\n", answer.Launch)
+	fmt.Fprintf(w, "  %s\n", file.Command)
 }
 
 func describeGain(answer client.Placement) string {

@@ -2,9 +2,8 @@
 package launchfile
 
 import (
-	"bufio"
+	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +18,20 @@ type Host struct {
 	Address string
 }
 
+// Locate returns the named hosts with the addresses that the nodes have.
+func Locate(names []string, nodes []cluster.Node) []Host {
+	addresses := make(map[string]string, len(nodes))
+	for _, node := range nodes {
+		addresses[node.Name] = node.Address
+	}
+	hosts := make([]Host, len(names))
+	for rank, name := range names {
+		hosts[rank] = Host{name, addresses[name]}
+	}
+	return hosts
+}
+
+// hostName matches what means nothing but a host in any launcher's file.
 var hostName = regexp.MustCompile(`^[\w.-]+$`)
 
 // word returns what a launcher's file calls the host.
@@ -29,73 +42,125 @@ func (h Host) word() string {
 	return h.Name
 }
 
-// writeLines writes a line for each rank, and nothing if any host cannot be written.
-func writeLines(w io.Writer, hosts []Host, line func(rank int, host string) string) error {
-	for rank, host := range hosts {
-		if err := cluster.CheckName(host.word()); err != nil {
-			return fmt.Errorf("the host of rank %d: %w", rank, err)
+// Job is a placed job.
+type Job struct {
+	// Hosts has the host of each rank.
+	Hosts []Host
+	// CPUsPerRank is one when zero.
+	CPUsPerRank int
+	ByAddress   bool
+}
+
+// File is a job in one format.
+type File struct {
+	// Name is the name that Command expects the file under.
+	Name, Text string
+	// Command is for a POSIX shell, and starts the ranks in their order.
+	Command string
+	// Order is what the file calls the host of each rank.
+	Order Order
+}
+
+// Write returns the job's file, or says why the format cannot hold it.
+func (f Format) Write(job Job) (File, error) {
+	order, err := f.order(job)
+	if err == nil {
+		err = f.Shape.check(order)
+	}
+	if err != nil {
+		return File{}, fmt.Errorf("the %s format cannot hold this job: %w", f.Name, err)
+	}
+	lines := f.lines(order, max(job.CPUsPerRank, 1))
+	return File{Name: f.file, Text: strings.Join(lines, "\n") + "\n", Command: f.command(order, f.file), Order: order}, nil
+}
+
+func (f Format) order(job Job) (Order, error) {
+	switch {
+	case len(job.Hosts) == 0:
+		return nil, errors.New("it has no ranks")
+	case job.CPUsPerRank < 0 || job.CPUsPerRank > cluster.MaxCPUs:
+		return nil, fmt.Errorf("CPUs per rank must be from 1 to %d, not %d", cluster.MaxCPUs, job.CPUsPerRank)
+	case job.ByAddress && f.namesOnly:
+		return nil, errors.New("its launcher knows nodes by name, not by address")
+	}
+	order, named := make(Order, len(job.Hosts)), map[string]string{}
+	for rank, host := range job.Hosts {
+		word, err := f.word(host, job.ByAddress)
+		if err != nil {
+			return nil, fmt.Errorf("the host of rank %d: %w", rank, err)
 		}
-	}
-	out := bufio.NewWriter(w)
-	for rank, host := range hosts {
-		fmt.Fprintln(out, line(rank, host.word()))
-	}
-	return out.Flush()
-}
-
-// WriteHosts writes one host on each line, in rank order.
-func WriteHosts(w io.Writer, hosts []Host) error {
-	return writeLines(w, hosts, func(_ int, host string) string { return host })
-}
-
-// WriteRankfile writes Open MPI's rankfile, which also binds: the ranks of a
-// host take cpusPerRank cores each, in turn from core 0. Zero means one.
-func WriteRankfile(w io.Writer, hosts []Host, cpusPerRank int) error {
-	if cpusPerRank < 0 || cpusPerRank > cluster.MaxCPUs {
-		return fmt.Errorf("CPUs per rank must be from 1 to %d, not %d", cluster.MaxCPUs, cpusPerRank)
-	}
-	cores := max(cpusPerRank, 1)
-	taken := map[string]int{}
-	return writeLines(w, hosts, func(rank int, host string) string {
-		first := taken[host]
-		taken[host] += cores
-		if cores == 1 {
-			return fmt.Sprintf("rank %d=%s slot=%d", rank, host, first)
+		if other, seen := named[word]; seen && other != host.Name {
+			return nil, fmt.Errorf("%q and %q would both be written as %s", other, host.Name, word)
 		}
-		return fmt.Sprintf("rank %d=%s slot=%d-%d", rank, host, first, first+cores-1)
-	})
+		order[rank], named[word] = word, host.Name
+	}
+	return order, nil
 }
 
-// Command returns the mpirun command, for Open MPI 4 and 5, that starts
-// rank i on line i of hostsFile, as written by WriteHosts.
-func Command(hosts []Host, hostsFile string) string {
-	if strings.HasPrefix(hostsFile, "-") {
-		hostsFile = "./" + hostsFile
+func (f Format) word(host Host, byAddress bool) (string, error) {
+	word := host.word()
+	switch {
+	case f.namesOnly:
+		word = host.Name
+	case byAddress && host.Address == "":
+		return "", fmt.Errorf("%q has no known address", host.Name)
+	case byAddress:
+		word = host.Address
 	}
-	// Unbound, a rank can use all its CPUs, and two jobs on a node do not both take its first cores.
-	command := fmt.Sprintf("mpirun -np %d --hostfile %s --map-by seq --bind-to none", len(hosts), ShellQuote(hostsFile))
-	if slices.ContainsFunc(hosts, func(h Host) bool { return strings.Contains(h.word(), ".") }) {
-		// Each version ignores the other's option.
-		command += " --mca orte_keep_fqdn_hostnames 1 --mca prte_keep_fqdn_hostnames 1"
+	if err := cluster.CheckName(word); err != nil || f.anyName || hostName.MatchString(word) {
+		return word, err
 	}
-	return command + " ./your-program"
+	return "", fmt.Errorf("%q has more than letters, digits, dots, dashes and underscores, which the launcher would misread", word)
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:+-]+$`)
+// Order has the host of each rank, as its launcher calls it.
+type Order []string
 
-// ShellQuote returns the word as a POSIX shell must be given it.
-func ShellQuote(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+// Block is a run of consecutive ranks on one host.
+type Block struct {
+	Host  string
+	Ranks int
 }
 
-// HostsCommand returns the shell command that writes what WriteHosts would into hostsFile.
-func HostsCommand(hosts []Host, hostsFile string) string {
-	words := []string{`printf '%s\n'`}
-	for _, host := range hosts {
-		words = append(words, ShellQuote(host.word()))
+// Blocks returns the runs, in rank order.
+func (o Order) Blocks() (blocks []Block) {
+	for rank, host := range o {
+		if rank == 0 || host != o[rank-1] {
+			blocks = append(blocks, Block{Host: host})
+		}
+		blocks[len(blocks)-1].Ranks++
 	}
-	return strings.Join(append(words, ">", ShellQuote(hostsFile)), " ")
+	return blocks
+}
+
+// Shape is the kind of mapping that a format can express.
+type Shape string
+
+// The shapes.
+const (
+	// Any mapping of ranks to hosts.
+	Any Shape = "any"
+	// Contiguous keeps each host's ranks consecutive.
+	Contiguous Shape = "contiguous"
+	// Equal is Contiguous with as many ranks on every host.
+	Equal Shape = "equal"
+)
+
+func (s Shape) check(order Order) error {
+	if s == Any {
+		return nil
+	}
+	blocks, seen, rank := order.Blocks(), map[string]bool{}, 0
+	for _, block := range blocks {
+		if seen[block.Host] {
+			return fmt.Errorf("each node's ranks must be consecutive, but rank %d returns to %s: place it with --contiguous", rank, block.Host)
+		}
+		seen[block.Host] = true
+		rank += block.Ranks
+	}
+	if odd := slices.IndexFunc(blocks, func(b Block) bool { return b.Ranks != blocks[0].Ranks }); s == Equal && odd >= 0 {
+		return fmt.Errorf("every node must have as many ranks, but %s has %d and %s has %d: place it with a --ranks-per-node that divides %d",
+			blocks[0].Host, blocks[0].Ranks, blocks[odd].Host, blocks[odd].Ranks, len(order))
+	}
+	return nil
 }

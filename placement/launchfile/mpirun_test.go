@@ -61,12 +61,9 @@ func TestOpenMPIKeepsTheOrder(t *testing.T) {
 // launch gives the printed command to a shell, as a user would.
 func launch(t *testing.T, hosts []launchfile.Host, local string) (output string) {
 	t.Helper()
-	var file strings.Builder
-	if err := launchfile.WriteHosts(&file, hosts); err != nil {
-		t.Fatal(err)
-	}
+	file := write(t, launchfile.OpenMPI, launchfile.Job{Hosts: hosts})
 	folder := t.TempDir()
-	for name, content := range map[string]string{hostsFile: file.String(), "agent": agent, "your-program": program} {
+	for name, content := range map[string]string{hostsFile: file.Text, "agent": agent, "your-program": program} {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o700); err != nil {
 			t.Fatal(err)
 		}
