@@ -2,10 +2,8 @@
 package client
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -13,6 +11,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/huddle-sched/huddle/internal/token"
@@ -22,15 +21,19 @@ import (
 const MaxPage = 1000
 
 const (
-	connectTimeout  = 5 * time.Second
+	connectTimeout  = 3 * time.Second
 	idleConnections = 64
+	// A server that does not answer pings for this long is taken to be paused or cut off.
+	pingAfter, pingTimeout = time.Second, 4 * time.Second
 )
 
-// Client calls one cluster's servers. It is safe for concurrent use.
+// Client calls one cluster's servers, and moves on to another when one fails. It is safe for concurrent use.
 type Client struct {
 	token   string
 	servers []string
-	http    *http.Client
+	// preferred is the index of the server that answered last.
+	preferred atomic.Int32
+	http      *http.Client
 }
 
 // New returns a client for the servers that the token names, or for serverURL if that is set.
@@ -44,6 +47,8 @@ func New(tokenText, serverURL string) (*Client, error) {
 		TLSClientConfig:     parsed.TLSConfig(),
 		TLSHandshakeTimeout: connectTimeout,
 		MaxIdleConnsPerHost: idleConnections,
+		ForceAttemptHTTP2:   true,
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: pingAfter, PingTimeout: pingTimeout},
 	}}}
 	if serverURL != "" {
 		c.servers = []string{strings.TrimRight(serverURL, "/")}
@@ -96,7 +101,6 @@ func allPages[Page, Item any](ctx context.Context, c *Client, path string, open 
 	}
 }
 
-// do tries each server in turn, moving on only when the request was never sent.
 func (c *Client) do(ctx context.Context, method, path string, request, answer any) (err error) {
 	var body []byte
 	if request != nil {
@@ -104,27 +108,7 @@ func (c *Client) do(ctx context.Context, method, path string, request, answer an
 			return err
 		}
 	}
-	for _, server := range c.servers {
-		if err = c.doAt(ctx, method, server+path, body, answer); !isUnreachable(err) {
-			return err
-		}
-	}
-	return fmt.Errorf("no server answers; is `huddle server` running? %w", err)
-}
-
-func (c *Client) doAt(ctx context.Context, method, address string, body []byte, answer any) error {
-	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+c.token)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := c.http.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	return ReadAnswer(response, answer)
+	return c.send(ctx, method, path, body, func(response *http.Response) error { return ReadAnswer(response, answer) })
 }
 
 // ReadAnswer decodes a successful response into answer, and returns any other as a *Problem.
@@ -142,9 +126,4 @@ func ReadAnswer(response *http.Response, answer any) error {
 		return nil
 	}
 	return json.Unmarshal(body, answer)
-}
-
-func isUnreachable(err error) bool {
-	failure, ok := errors.AsType[*net.OpError](err)
-	return ok && failure.Op == "dial"
 }

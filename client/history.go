@@ -23,6 +23,25 @@ type EventList struct {
 	Next   string  `json:"next" doc:"The cursor of the next page; empty on the last."`
 }
 
+// Changed tells the readers of /v1/events to fetch a list again.
+type Changed struct {
+	What string `json:"what" enum:"jobs,transfers,simulations"`
+}
+
+// Change is a line of the audit trail.
+type Change struct {
+	At      time.Time `json:"at"`
+	Caller  string    `json:"caller" doc:"The name of the token."`
+	Action  string    `json:"action" doc:"The operation's id, such as drain-node."`
+	Subject string    `json:"subject" doc:"The name or id of what was changed."`
+}
+
+// ChangeList is one page of the audit trail, newest first.
+type ChangeList struct {
+	Changes []Change `json:"changes"`
+	Next    string   `json:"next" doc:"The cursor of the next page; empty on the last."`
+}
+
 // NodePoint is a node's mean usage over one step.
 type NodePoint struct {
 	At         time.Time     `json:"at"`
@@ -49,6 +68,12 @@ type History[Point any] struct {
 func (c *Client) Events(ctx context.Context) ([]Event, error) {
 	page, err := call[EventList](ctx, c, http.MethodGet, "/v1/history/events", nil)
 	return page.Events, err
+}
+
+// Changes returns the latest of the audit trail, newest first.
+func (c *Client) Changes(ctx context.Context) ([]Change, error) {
+	page, err := call[ChangeList](ctx, c, http.MethodGet, "/v1/history/audit?limit=1000", nil)
+	return page.Changes, err
 }
 
 // NodeHistory returns a node's usage over the last span.

@@ -98,10 +98,8 @@ func (c *Client) AwaitDiscovery(ctx context.Context, nodes int, patience time.Du
 		default:
 			progress(status)
 		}
-		select {
-		case <-ctx.Done():
+		if !pause(ctx, discoveryPoll) {
 			return ctx.Err()
-		case <-time.After(discoveryPoll):
 		}
 	}
 }

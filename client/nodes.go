@@ -87,4 +87,9 @@ func (c *Client) Forget(ctx context.Context, name string) error {
 	return c.do(ctx, http.MethodDelete, nodePath(name), nil, nil)
 }
 
+// RevokeNode shuts a node's certificate out for good, and forgets the node.
+func (c *Client) RevokeNode(ctx context.Context, name string) error {
+	return c.do(ctx, http.MethodPost, nodePath(name)+"/revoke", nil, nil)
+}
+
 func nodePath(name string) string { return "/v1/nodes/" + url.PathEscape(name) }

@@ -27,6 +27,7 @@ type PlacementRequest struct {
 	Objective     string   `json:"objective,omitempty" enum:"time,total" doc:"time when left out."`
 	Budget        string   `json:"budget,omitempty" doc:"Wall time to search, such as 200ms. When left out, a fixed amount of work."`
 	Seed          uint64   `json:"seed,omitempty"`
+	WithBaseline  bool     `json:"with_baseline,omitempty" doc:"Also answer with the baseline's hosts."`
 	Reserve       string   `json:"reserve,omitempty" doc:"Hold the resources for this long, such as 10m."`
 }
 
@@ -46,19 +47,21 @@ type Cost struct {
 
 // Placement is the answer to a PlacementRequest.
 type Placement struct {
-	ID         string      `json:"id,omitempty" doc:"Set when the resources are reserved."`
-	ExpiresAt  time.Time   `json:"expires_at,omitzero"`
-	Hosts      []string    `json:"hosts" doc:"The node of each rank."`
-	Objective  string      `json:"objective" enum:"time,total"`
-	Cost       Cost        `json:"cost"`
-	Baseline   Cost        `json:"baseline" doc:"The cost of filling nodes in listed order."`
-	LowerBound Cost        `json:"lower_bound" doc:"No placement costs less."`
-	Gain       float64     `json:"gain" doc:"The baseline's cost over this one's, for the objective; 0 when only this one costs nothing."`
-	NoGain     bool        `json:"no_gain" doc:"Reordering gains nothing over the baseline."`
-	Bottleneck *Bottleneck `json:"bottleneck,omitempty"`
-	PerRank    Resources   `json:"per_rank"`
-	Warnings   []string    `json:"warnings,omitempty"`
-	Launch     string      `json:"launch" doc:"The command that keeps this order, given the hosts, one a line, in huddle-hosts.txt."`
+	ID            string      `json:"id,omitempty" doc:"Set when the resources are reserved."`
+	Owner         string      `json:"owner,omitempty" doc:"The name of the token that reserved them."`
+	ExpiresAt     time.Time   `json:"expires_at,omitzero"`
+	Hosts         []string    `json:"hosts" doc:"The node of each rank."`
+	Objective     string      `json:"objective" enum:"time,total"`
+	Cost          Cost        `json:"cost"`
+	Baseline      Cost        `json:"baseline" doc:"The cost of filling nodes in listed order."`
+	BaselineHosts []string    `json:"baseline_hosts,omitempty" doc:"The baseline's node of each rank, if asked for."`
+	LowerBound    Cost        `json:"lower_bound" doc:"No placement costs less."`
+	Gain          float64     `json:"gain" doc:"The baseline's cost over this one's, for the objective; 0 when only this one costs nothing."`
+	NoGain        bool        `json:"no_gain" doc:"Reordering gains nothing over the baseline."`
+	Bottleneck    *Bottleneck `json:"bottleneck,omitempty"`
+	PerRank       Resources   `json:"per_rank"`
+	Warnings      []string    `json:"warnings,omitempty"`
+	Launch        string      `json:"launch" doc:"The command that keeps this order, given the hosts, one a line, in huddle-hosts.txt."`
 }
 
 // Resources are what one rank takes.

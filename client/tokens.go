@@ -64,6 +64,11 @@ func (c *Client) Tokens(ctx context.Context) ([]Token, error) {
 	return allPages(ctx, c, "/v1/tokens", func(page TokenList) ([]Token, string) { return page.Tokens, page.Next })
 }
 
+// RotateToken makes a new token in place of all those of a name.
+func (c *Client) RotateToken(ctx context.Context, name string) (Token, error) {
+	return call[Token](ctx, c, http.MethodPost, "/v1/tokens/"+url.PathEscape(name)+"/rotate", nil)
+}
+
 // RevokeToken makes a token worthless at once.
 func (c *Client) RevokeToken(ctx context.Context, name string) error {
 	return c.do(ctx, http.MethodDelete, "/v1/tokens/"+url.PathEscape(name), nil, nil)

@@ -27,6 +27,8 @@ type Placement struct {
 	// constraints and whichever preferences for nodes the answer keeps. LowerBound is
 	// a cost that no placement can beat.
 	Cost, Baseline, LowerBound Cost
+	// BaselineNodes is each rank's node number in the baseline.
+	BaselineNodes []int32
 	// NoGain is set when nothing better than the baseline's cost exists or was found.
 	NoGain bool
 	// Bottleneck is nil when no link carries any bytes.
@@ -48,7 +50,7 @@ type Bottleneck struct {
 
 func explain(problem *solve.Problem, answer solve.Answer) *Placement {
 	plain, network, meter := problem.Plain, problem.Plain.Network, answer.Meter
-	p := &Placement{Nodes: make([]int, len(answer.Nodes)), Baseline: Cost(answer.Baseline)}
+	p := &Placement{Nodes: make([]int, len(answer.Nodes)), Baseline: Cost(answer.Baseline), BaselineNodes: answer.BaselineNodes}
 	for rank, node := range answer.Nodes {
 		p.Nodes[rank] = int(node)
 	}

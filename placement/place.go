@@ -52,6 +52,13 @@ func Place(ctx context.Context, pool Pool, request Request) (*Placement, error) 
 	return explain(problem, answer), nil
 }
 
+// Fits reports whether there is room for a job, in a small part of the time that placing it takes.
+// Place may still refuse one whose nodes cannot reach each other.
+func Fits(pool Pool, request Request) bool {
+	d, err := newDemand(pool, request)
+	return err == nil && len(d.fitting(pool)) > 0
+}
+
 // baseline fills nodes in listed order, within the first domain where that is
 // allowed. It is nil if every such filling crosses an unreachable pair.
 func (d *demand) baseline(fabric *Fabric, j *job.Job, fitting [][]topology.Host) []int32 {

@@ -17,6 +17,8 @@ const (
 	welcomePatience = 20 * time.Second
 	firstRetry      = 100 * time.Millisecond
 	longestRetry    = 2 * time.Second
+	// Where there is another server to move to, a silent one is left sooner.
+	pingEvery, pingPatience = time.Second, 3 * time.Second
 	// complainEvery keeps a long outage from flooding the log.
 	complainEvery = time.Minute
 )
@@ -26,13 +28,14 @@ type refusal struct{ error }
 
 func (r refusal) Unwrap() error { return r.error }
 
-// retry calls attempt on each server in turn until it succeeds, is refused, or ctx ends.
+// retry calls attempt on each server in turn, going on from the last one tried, until it succeeds, is refused, or ctx ends.
 func (a *agent) retry(ctx context.Context, attempt func(server string) error) error {
 	var complainedAt time.Time
 	for wait := firstRetry; ; wait = min(2*wait, longestRetry) {
 		var failures []error
-		for _, server := range a.Cluster.Servers {
-			err := attempt(server)
+		for range len(a.Cluster.Servers) {
+			a.turn++
+			err := attempt(a.Cluster.Servers[a.turn%len(a.Cluster.Servers)])
 			if _, refused := errors.AsType[refusal](err); err == nil || refused || ctx.Err() != nil {
 				return err
 			}
@@ -57,6 +60,7 @@ func (a *agent) reachServer(ctx context.Context) (route netip.Addr, err error) {
 		if err != nil {
 			return err
 		}
+		a.turn-- // This server gets the first connection too.
 		route = conn.LocalAddr().(*net.TCPAddr).AddrPort().Addr().Unmap()
 		if conn.Close(); a.Certificate != nil {
 			return nil
@@ -93,6 +97,9 @@ func (a *agent) connect(ctx context.Context, server string) (*protocol.Conn, err
 	dialling, cancel := context.WithTimeout(ctx, 2*dialPatience)
 	defer cancel()
 	conn, err := a.Connect(dialling, server)
+	if errors.Is(err, protocol.ErrExpired) && a.Cluster.Secret != "" {
+		err = errors.Join(a.enrol(dialling, server), err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -113,9 +120,16 @@ func (a *agent) connect(ctx context.Context, server string) (*protocol.Conn, err
 func (a *agent) greet(ctx context.Context, conn *protocol.Conn) (welcome protocol.Welcome, err error) {
 	ctx, cancel := context.WithTimeout(ctx, welcomePatience)
 	defer cancel()
-	switch welcome, err = conn.Greet(ctx, a.hello); {
-	case err != nil:
+	if welcome, err = conn.Greet(ctx, a.hello); err != nil {
 		return welcome, err
+	}
+	if welcome.Certificate != nil {
+		a.Certificate = welcome.Certificate
+	}
+	if err := a.learnServers(welcome.Servers); err != nil {
+		a.Log.Warn("the identity file was not brought up to date", "cause", err)
+	}
+	switch {
 	case welcome.Retry:
 		return welcome, errors.New(welcome.Refusal)
 	case welcome.Refusal != "":
@@ -123,7 +137,9 @@ func (a *agent) greet(ctx context.Context, conn *protocol.Conn) (welcome protoco
 	case welcome.Epoch < a.epoch:
 		return welcome, errors.New("this server has since been replaced as the leader")
 	}
-	a.epoch = welcome.Epoch
+	if a.epoch = welcome.Epoch; welcome.Standby {
+		go conn.Watch(pingEvery, pingPatience)
+	}
 	return welcome, nil
 }
 

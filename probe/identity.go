@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/huddle-sched/huddle/internal/datadir"
 	"github.com/huddle-sched/huddle/internal/protocol"
@@ -63,7 +64,18 @@ func loadIdentity(dir *datadir.Dir, joinToken string) (*identity, error) {
 		return i, nil
 	}
 	i.Cluster = join
-	return i, i.save()
+	return i, i.learnServers(stored.Servers)
+}
+
+// maxServers bounds the list as servers come and go.
+const maxServers = 32
+
+// learnServers adds to the servers that the node may try.
+func (i *identity) learnServers(servers []string) error {
+	fresh := slices.DeleteFunc(slices.Clone(servers), func(server string) bool { return slices.Contains(i.Cluster.Servers, server) })
+	all := slices.Concat(i.Cluster.Servers, fresh)
+	i.Cluster.Servers = all[max(0, len(all)-maxServers):]
+	return i.save()
 }
 
 func (i *identity) save() error {

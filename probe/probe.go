@@ -68,6 +68,8 @@ type agent struct {
 
 	// epoch is the highest that any server has shown.
 	epoch int64
+	// turn is the index of the server last tried.
+	turn int
 	// member is nil until the first welcome brings the key.
 	member *gossip.Member
 	leader atomic.Pointer[leader]
@@ -81,7 +83,7 @@ type leader struct{ member, address string }
 
 // Run joins the cluster and serves it until ctx ends. It returns early only when it is refused for good.
 func Run(ctx context.Context, config Config) error {
-	a := &agent{Config: config, hello: protocol.Hello{Instance: rand.Text()}}
+	a := &agent{Config: config, turn: -1, hello: protocol.Hello{Instance: rand.Text()}}
 	err := a.run(ctx)
 	if ctx.Err() != nil {
 		return nil

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"os"
 
+	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/datadir"
 	"github.com/huddle-sched/huddle/internal/token"
-	"github.com/huddle-sched/huddle/server/api"
+	"github.com/huddle-sched/huddle/server/access"
 	"github.com/huddle-sched/huddle/server/authority"
-	"github.com/huddle-sched/huddle/server/store"
 )
 
 const keyBytes = 32
@@ -19,22 +19,29 @@ const keyBytes = 32
 type keys struct {
 	authority    *authority.Authority
 	gossip, test []byte
+	tokens       *access.Keyring
 }
 
-func (s *Server) loadKeys(ctx context.Context) (k keys, err error) {
-	bundle, err := authority.Generate()
+func (s *Server) loadKeys(ctx context.Context) error {
+	fresh, err := authority.Generate()
 	if err != nil {
-		return k, err
+		return err
 	}
-	var authorityErr, gossipErr, testErr error
-	bundle, authorityErr = s.store.KeepSecret(ctx, "authority", bundle)
-	k.gossip, gossipErr = s.store.KeepSecret(ctx, "gossip", randomKey())
-	k.test, testErr = s.store.KeepSecret(ctx, "test", randomKey())
-	if err := errors.Join(authorityErr, gossipErr, testErr); err != nil {
-		return k, err
+	keep := func(name string, candidate []byte) (secret []byte) {
+		if err == nil {
+			secret, err = s.store.KeepSecret(ctx, name, candidate)
+		}
+		return secret
 	}
-	k.authority, err = authority.Load(bundle)
-	return k, err
+	bundle, session := keep("authority", fresh), keep("session", randomKey())
+	if s.keys.gossip, s.keys.test = keep("gossip", randomKey()), keep("test", randomKey()); err != nil {
+		return err
+	}
+	if s.keys.authority, err = authority.Load(bundle); err != nil {
+		return err
+	}
+	s.keys.tokens, err = access.Open(ctx, s.store, session, s.blankToken)
+	return errors.Join(err, s.dir.Write(AuthorityFile, s.keys.authority.Certificate()))
 }
 
 func randomKey() []byte {
@@ -43,36 +50,40 @@ func randomKey() []byte {
 	return key
 }
 
-// issueTokens writes the token files with the present addresses. A file's secret
-// is kept if the database knows it; otherwise a new one joins those already valid.
-func (s *Server) issueTokens(ctx context.Context, epoch int64, ca *authority.Authority, addresses []string) (map[api.TokenHash]api.Role, error) {
-	stored, err := s.store.Tokens(ctx)
-	if err != nil {
-		return nil, err
-	}
-	roles := map[api.TokenHash]api.Role{}
-	for _, row := range stored {
-		roles[api.TokenHash(row.Hash)] = api.Role(row.Role)
-	}
-	issue := func(role api.Role, file string) (string, error) {
-		text, _ := os.ReadFile(s.dir.Path(file))
-		issued, _ := token.Parse(string(text))
-		if roles[api.HashToken(issued)] != role {
-			issued.Secret = rand.Text()
-			hash := api.HashToken(issued)
-			if err := s.store.Commit(ctx, epoch, store.AddToken(store.Token{Hash: hash[:], Role: string(role)})); err != nil {
-				return "", err
-			}
-			roles[hash] = role
+// blankToken names this server first, and then the others.
+func (s *Server) blankToken() token.Token {
+	return token.Token{Servers: s.allAddresses(), Pin: s.keys.authority.Pin()}
+}
+
+// writeTokens keeps the token files valid, and current with the servers' addresses.
+// rotated, if it is the admin or the join token, becomes this server's own.
+func (s *Server) writeTokens(ctx context.Context, rotated client.Token) (admin, join string, err error) {
+	s.writingTokens.Lock()
+	defer s.writingTokens.Unlock()
+	own := func(role client.Role, file string) (string, error) {
+		content, _ := os.ReadFile(s.dir.Path(file))
+		had := string(content)
+		if rotated.Name == string(role) {
+			had = rotated.Token
 		}
-		issued.Servers, issued.Pin = addresses, ca.Pin()
-		return issued.Encode(), s.dir.Write(file, []byte(issued.Encode()+"\n"))
+		text, err := s.keys.tokens.Own(ctx, role, had)
+		if err != nil {
+			return "", err
+		}
+		return text, keepFile(s.dir.Path(file), text)
 	}
-	var adminErr, joinErr error
-	s.AdminToken, adminErr = issue(api.Admin, AdminTokenFile)
-	s.JoinToken, joinErr = issue(api.Join, JoinTokenFile)
-	if joinErr == nil && s.config.JoinFile != "" {
-		joinErr = datadir.WriteFile(s.config.JoinFile, []byte(s.JoinToken+"\n"))
+	if admin, err = own(client.Admin, AdminTokenFile); err != nil {
+		return "", "", err
 	}
-	return roles, errors.Join(adminErr, joinErr, s.dir.Write(AuthorityFile, ca.Certificate()))
+	if join, err = own(client.Join, JoinTokenFile); err == nil && s.config.JoinFile != "" {
+		err = keepFile(s.config.JoinFile, join)
+	}
+	return admin, join, err
+}
+
+func keepFile(path, line string) error {
+	if content, _ := os.ReadFile(path); string(content) == line+"\n" {
+		return nil
+	}
+	return datadir.WriteFile(path, []byte(line+"\n"))
 }

@@ -2,7 +2,6 @@ package server_test
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -16,10 +15,8 @@ import (
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/demo"
 	"github.com/huddle-sched/huddle/internal/emunet"
-	"github.com/huddle-sched/huddle/internal/postgres"
 	"github.com/huddle-sched/huddle/internal/token"
 	"github.com/huddle-sched/huddle/server"
-	"github.com/huddle-sched/huddle/server/store"
 )
 
 func latencyOnly(c *server.Config) { c.ProbeMode = client.ProbeLatencyOnly }
@@ -131,40 +128,8 @@ func TestLosingManyNodesAtOnceMarksNoneDown(t *testing.T) {
 	}
 }
 
-func TestASecondServerWaitsForTheLeaseAndADeposedOneStops(t *testing.T) {
-	database := must(postgres.Start(t.Context(), postgres.Config{Dir: t.TempDir(), Throwaway: true, Log: quiet}))(t)
-	t.Cleanup(database.Stop)
-	first := newSite(t, func(c *server.Config) { c.DatabaseURL = database.URL() })
-	first.declare(declarable(1))
-
-	config := first.config
-	config.DataDir, config.Listen, config.Port = t.TempDir(), "127.0.0.1:0", 0
-	briefly, cancel := context.WithTimeout(t.Context(), time.Second)
-	defer cancel()
-	if _, err := server.Start(briefly, config); !errors.Is(err, context.DeadlineExceeded) {
-		t.Fatalf("a second server beside a live one: %v", err)
-	}
-
-	rival := must(store.Open(database.URL()))(t)
-	defer rival.Close()
-	holder := must(os.ReadFile(filepath.Join(first.config.DataDir, "server.id")))(t)
-	must(rival.TakeLease(t.Context(), string(holder), 0))(t)
-	if _, err := first.api.Place(t.Context(), client.PlacementRequest{Ranks: 1, Reserve: "1h"}); err == nil {
-		t.Error("a deposed server made a reservation")
-	}
-	if err := first.Wait(); !errors.Is(err, store.ErrDeposed) {
-		t.Errorf("the deposed server ended with %v", err)
-	}
-
-	second := newSite(t, func(c *server.Config) { c.DatabaseURL = database.URL() })
-	if got := second.send("GET", "/v1/nodes", "", "Authorization", "Bearer "+first.AdminToken); got.status != http.StatusOK || second.freeCPUs() != 8 {
-		t.Errorf("the old token gets %d from the new leader, which has %d CPUs free", got.status, second.freeCPUs())
-	}
-}
-
 func TestNodesStayAliveWhateverDateTheyWereLastSeen(t *testing.T) {
-	database := must(postgres.Start(t.Context(), postgres.Config{Dir: t.TempDir(), Throwaway: true, Log: quiet}))(t)
-	t.Cleanup(database.Stop)
+	database := newDatabase(t)
 	conn := must(pgx.Connect(t.Context(), database.URL()))(t)
 	defer conn.Close(context.Background())
 	s := newSite(t, latencyOnly, func(c *server.Config) { c.DatabaseURL = database.URL() })

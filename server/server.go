@@ -12,14 +12,13 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/datadir"
-	"github.com/huddle-sched/huddle/internal/gossip"
-	"github.com/huddle-sched/huddle/internal/protocol"
 	"github.com/huddle-sched/huddle/server/api"
-	"github.com/huddle-sched/huddle/server/state"
 	"github.com/huddle-sched/huddle/server/store"
 )
 
@@ -36,10 +35,18 @@ type Server struct {
 	URL                   string
 	AdminToken, JoinToken string
 
-	config  Config
-	dir     *datadir.Dir
-	store   *store.Store
-	handler atomic.Pointer[http.Handler]
+	config        Config
+	dir           *datadir.Dir
+	store         *store.Store
+	keys          keys
+	writingTokens sync.Mutex
+	handler       atomic.Pointer[http.Handler]
+	hasAnswered   atomic.Bool
+
+	// addresses are this server's TLS ports, and advertise its address in the gossip.
+	addresses []string
+	advertise netip.Addr
+	others    atomic.Pointer[[]store.Server]
 
 	// running ends when the server is told to stop, or must; its cause says which.
 	running context.Context
@@ -48,7 +55,7 @@ type Server struct {
 	undo []func()
 }
 
-// Start returns once the server leads and answers. It runs until ctx ends; then call Wait.
+// Start returns once the server answers, as the leader or for it. It runs until ctx ends; then call Wait.
 func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	if err := config.Check(); err != nil {
 		return nil, err
@@ -86,10 +93,12 @@ func (s *Server) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	bind := secure.Addr().(*net.TCPAddr).AddrPort()
-	hosts, advertise, err := s.config.addresses(ctx, s.config.Bind)
-	if err != nil {
+	var hosts []string
+	if hosts, s.advertise, err = s.config.addresses(ctx, s.config.Bind); err != nil {
 		return err
+	}
+	for _, host := range hosts {
+		s.addresses = append(s.addresses, net.JoinHostPort(host, strconv.Itoa(secure.Addr().(*net.TCPAddr).Port)))
 	}
 	s.answerWith(http.HandlerFunc(api.Starting))
 	web := &http.Server{
@@ -105,42 +114,39 @@ func (s *Server) start(ctx context.Context) (err error) {
 	if err := s.openDatabase(ctx); err != nil {
 		return err
 	}
-	epoch, err := s.lead(ctx)
+	if err := errors.Join(s.meet(ctx), s.loadKeys(ctx)); err != nil {
+		return err
+	}
+	tlsConfig, err := s.keys.authority.ServerTLS(hosts)
 	if err != nil {
 		return err
 	}
-	keys, err := s.loadKeys(ctx)
-	if err != nil {
+	if s.AdminToken, s.JoinToken, err = s.writeTokens(ctx, client.Token{}); err != nil {
 		return err
 	}
-	live, err := state.Open(ctx, state.Config{Store: s.store, Epoch: epoch, Log: s.config.Log, Timers: s.config.Timers,
-		ForgetAfter: s.config.ForgetAfter, ProbeMode: s.config.ProbeMode, Budget: s.config.Budget, CrossZoneBudget: s.config.CrossZoneBudget})
-	if err != nil {
-		return err
-	}
-	welcome, err := s.runState(ctx, live, epoch, keys, advertise)
-	if err != nil {
-		return err
-	}
-	tlsConfig, err := keys.authority.ServerTLS(hosts)
-	if err != nil {
-		return err
-	}
-	for i, host := range hosts {
-		hosts[i] = net.JoinHostPort(host, strconv.Itoa(int(bind.Port())))
-	}
-	roles, err := s.issueTokens(ctx, epoch, keys.authority, hosts)
-	if err != nil {
-		return err
-	}
-	s.answerWith(api.New(api.Config{State: live, Authority: keys.authority, Roles: roles, Welcome: welcome, Ready: s.store.Ping, Log: s.config.Log}))
 	go web.Serve(tls.NewListener(secure, tlsConfig)) //nolint:errcheck // It ends only when closed.
+	var workers sync.WaitGroup
+	s.onStop(workers.Wait)
 	s.onStop(func() {
 		patience, cancel := context.WithTimeout(context.Background(), lastAnswers)
 		defer cancel()
 		_ = web.Shutdown(patience)
 	})
-	return nil
+	answering := make(chan struct{})
+	workers.Go(func() { s.keepInTouch(ctx) })
+	workers.Go(func() {
+		s.takePart(ctx, func() {
+			if !s.hasAnswered.Swap(true) {
+				close(answering)
+			}
+		})
+	})
+	select {
+	case <-answering:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }
 
 func (s *Server) answerWith(handler http.Handler) { s.handler.Store(&handler) }
@@ -160,23 +166,4 @@ func (s *Server) listen() (plain, secure net.Listener, err error) {
 	}
 	s.onStop(func() { secure.Close() })
 	return plain, secure, nil
-}
-
-// runState starts the gossip and the upkeep of the live picture, and returns what probes need to join.
-func (s *Server) runState(ctx context.Context, live *state.State, epoch int64, keys keys, advertise netip.Addr) (protocol.Welcome, error) {
-	// A new name for each epoch spares the members any doubt about the old server's fate.
-	name := fmt.Sprint("server-", epoch)
-	member, err := gossip.Start(gossip.Config{Name: name, Key: keys.gossip, Advertise: advertise, OnMessage: live.Hear, OnDrop: live.CountDrop, Log: s.config.Log,
-		Bind: netip.AddrPortFrom(s.config.Bind, protocol.GossipPort(s.config.Port))})
-	if err != nil {
-		return protocol.Welcome{}, err
-	}
-	s.onStop(member.Leave)
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		live.Run(ctx, member.Sees)
-	}()
-	s.onStop(func() { <-stopped })
-	return protocol.Welcome{Epoch: epoch, GossipKey: keys.gossip, GossipMember: name, GossipPort: member.Port(), TestKey: keys.test}, nil
 }

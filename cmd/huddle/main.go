@@ -55,7 +55,7 @@ With neither, they use this user's local server.`,
 	}
 	root.AddCommand(demoCommand(), serverCommand(), probeCommand(), nodesCommand(), networkCommand(),
 		surveyCommand(), surveyAgentCommand(), placeCommand(), reservationsCommand(), eventsCommand(),
-		launchCommand(), shimCommand(), transferCommand(), simulateCommand())
+		launchCommand(), transferCommand(), simulateCommand())
 	return root
 }
 

@@ -26,19 +26,22 @@ type Conn struct {
 func NewConn(socket *websocket.Conn) *Conn {
 	socket.SetReadLimit(maxMessageBytes)
 	c := &Conn{socket: socket, closed: make(chan struct{})}
-	go func() {
-		for {
-			select {
-			case <-c.closed:
-				return
-			case <-time.After(keepAlive):
-			}
-			if !c.Answers(keepAlive) {
-				c.Close()
-			}
-		}
-	}()
+	go c.Watch(keepAlive, keepAlive)
 	return c
+}
+
+// Watch pings the other end until the connection closes, and closes it when an answer takes longer than patience.
+func (c *Conn) Watch(every, patience time.Duration) {
+	for {
+		select {
+		case <-c.closed:
+			return
+		case <-time.After(every):
+		}
+		if !c.Answers(patience) {
+			c.Close()
+		}
+	}
 }
 
 // Answers reports whether the other end replies to a ping in time.

@@ -18,6 +18,9 @@ import (
 // ErrWrongToken means that a server will not enrol with this token.
 var ErrWrongToken = errors.New("the token is wrong")
 
+// ErrExpired means that a server no longer takes the node's certificate.
+var ErrExpired = errors.New("this node's certificate has expired")
+
 // Credentials are what a node shows to a server.
 type Credentials struct {
 	Key ed25519.PrivateKey
@@ -73,7 +76,10 @@ func (c *Credentials) Enrol(ctx context.Context, server string) error {
 
 // Connect opens the connection of an enrolled node. ctx bounds only the opening.
 func (c *Credentials) Connect(ctx context.Context, server string) (*Conn, error) {
-	socket, _, err := websocket.Dial(ctx, "wss://"+server+ConnectPath, &websocket.DialOptions{HTTPClient: c.httpClient()}) //nolint:bodyclose // The library closes it.
+	socket, response, err := websocket.Dial(ctx, "wss://"+server+ConnectPath, &websocket.DialOptions{HTTPClient: c.httpClient()}) //nolint:bodyclose // The library closes it.
+	if response != nil && response.StatusCode == http.StatusUnauthorized {
+		return nil, ErrExpired
+	}
 	if err != nil {
 		return nil, err
 	}

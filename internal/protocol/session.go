@@ -69,6 +69,12 @@ type Welcome struct {
 	// Refusal, if set, says why the probe may not join. Retry says that this will pass.
 	Refusal string `json:"refusal,omitempty"`
 	Retry   bool   `json:"retry,omitempty"`
+	// Servers are all that the probe may try.
+	Servers []string `json:"servers,omitempty"`
+	// Standby says that another server could take over.
+	Standby bool `json:"standby,omitempty"`
+	// Certificate, if set, replaces the node's.
+	Certificate []byte `json:"certificate,omitempty"`
 
 	// Epoch rises with each leader. A probe obeys no server with a lower one than it has seen.
 	Epoch        int64  `json:"epoch,omitempty"`

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net/http"
 	"reflect"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
@@ -15,19 +14,27 @@ import (
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/server/access"
 	"github.com/huddle-sched/huddle/server/authority"
+	"github.com/huddle-sched/huddle/server/simulations"
 	"github.com/huddle-sched/huddle/server/state"
+	"github.com/huddle-sched/huddle/server/transfers"
 	"github.com/huddle-sched/huddle/web"
 )
 
 // Config is what the routes work with.
 type Config struct {
-	State     *state.State
-	Authority *authority.Authority
-	// Roles maps the hash of a token's secret to its role.
-	Roles map[TokenHash]Role
+	// Epoch is this leader's.
+	Epoch       int64
+	State       *state.State
+	Transfers   *transfers.Service
+	Simulations *simulations.Service
+	Authority   *authority.Authority
+	Keyring     *access.Keyring
+	// Rotated is told of a token that has replaced another.
+	Rotated func(context.Context, client.Token) error
 	// Welcome is sent to each probe that is admitted.
-	Welcome protocol.Welcome
+	Welcome func() protocol.Welcome
 	// Ready reports why the server cannot do all of its work, if so.
 	Ready func(context.Context) error
 	Log   *slog.Logger
@@ -40,11 +47,11 @@ type routes struct {
 
 func init() { huma.NewError = newProblem }
 
-// New returns the handler of every route.
-func New(config Config) http.Handler {
+// New returns the handler of every route, for as long as this server leads, which ctx says.
+func New(ctx context.Context, config Config) http.Handler {
 	router := chi.NewRouter()
 	r := &routes{Config: config}
-	router.Use(r.guard)
+	router.Use(until(ctx), r.guard)
 	router.NotFound(func(w http.ResponseWriter, request *http.Request) {
 		writeProblem(w, client.NewProblem(http.StatusNotFound, "there is no route %s: see /openapi.json", request.URL.Path))
 	})
@@ -57,11 +64,18 @@ func New(config Config) http.Handler {
 	description.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	description.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	r.api = humachi.New(router, description)
+	r.api.UseMiddleware(authorize)
 	r.addHealth()
 	r.addNodes()
 	r.addNetwork()
 	r.addPlacements()
+	r.addLaunchFiles()
+	r.addTransfers()
+	r.addSimulations()
 	r.addHistory()
+	r.addAudit()
+	r.addTokens()
+	r.addSession()
 
 	router.Post(protocol.EnrolPath, r.enrol)
 	router.Get(protocol.ConnectPath, r.connect)
@@ -88,6 +102,9 @@ func route[In, Out any](r *routes, operation huma.Operation, handle func(context
 	operation.RequestBody = nil
 	huma.Register(r.api, secured(operation), func(ctx context.Context, in *In) (*answer[Out], error) {
 		out, err := handle(ctx, in)
+		if err == nil {
+			r.audit(ctx, &operation, out)
+		}
 		return &answer[Out]{out}, r.explain(ctx, err)
 	})
 	if path := r.api.OpenAPI().Paths[operation.Path]; takes != nil {
@@ -98,7 +115,11 @@ func route[In, Out any](r *routes, operation huma.Operation, handle func(context
 // silentRoute registers a handler that answers 204.
 func silentRoute[In any](r *routes, operation huma.Operation, handle func(context.Context, *In) error) {
 	huma.Register(r.api, secured(operation), func(ctx context.Context, in *In) (*struct{}, error) {
-		return nil, r.explain(ctx, handle(ctx, in))
+		err := handle(ctx, in)
+		if err == nil {
+			r.audit(ctx, &operation, nil)
+		}
+		return nil, r.explain(ctx, err)
 	})
 }
 
@@ -106,10 +127,9 @@ func operation(method, path, id, summary string) huma.Operation {
 	return huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary}
 }
 
-func secured(operation huma.Operation) huma.Operation {
-	if strings.HasPrefix(operation.Path, "/v1/") {
-		operation.Security = []map[string][]string{{"token": {}}}
-	}
+// creating makes an operation answer 201.
+func creating(operation huma.Operation) huma.Operation {
+	operation.DefaultStatus = http.StatusCreated
 	return operation
 }
 

@@ -3,33 +3,36 @@ package api
 import (
 	"context"
 	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/huddle-sched/huddle/client"
 )
+
+const readyPatience = 2 * time.Second
 
 type health struct {
 	Status string `json:"status" enum:"ok"`
 }
 
+type healthAnswer struct {
+	Epoch int64 `header:"Huddle-Epoch" doc:"Set by the server that leads."`
+	Body  health
+}
+
 func (r *routes) addHealth() {
-	route(r, operation(http.MethodGet, "/healthz", "health", "Whether the server runs"),
-		func(context.Context, *struct{}) (health, error) { return health{"ok"}, nil })
-	route(r, operation(http.MethodGet, "/readyz", "readiness", "Whether the server leads and reaches its database"),
+	huma.Register(r.api, operation(http.MethodGet, "/healthz", "health", "Whether the server runs"),
+		func(context.Context, *struct{}) (*healthAnswer, error) {
+			return &healthAnswer{r.Epoch, health{"ok"}}, nil
+		})
+	route(r, operation(http.MethodGet, "/readyz", "readiness", "Whether a server leads and reaches the database"),
 		func(ctx context.Context, _ *struct{}) (health, error) {
+			ctx, cancel := context.WithTimeout(ctx, readyPatience)
+			defer cancel()
 			if r.Ready(ctx) != nil {
 				return health{}, client.NewProblem(http.StatusServiceUnavailable, "the database does not answer")
 			}
 			return health{"ok"}, nil
 		})
-}
-
-// Starting answers for a server that does not lead yet.
-func Starting(w http.ResponseWriter, request *http.Request) {
-	if request.URL.Path == "/healthz" {
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write([]byte(`{"status":"ok"}` + "\n"))
-		return
-	}
-	w.Header().Set("Retry-After", "1")
-	writeProblem(w, client.NewProblem(http.StatusServiceUnavailable, "the server is starting, or waits for another to give up the lead"))
 }

@@ -40,7 +40,7 @@ func (r *routes) addHistory() {
 			return r.State.Events(ctx, in.Cursor, in.Limit)
 		})
 	sse.Register(r.api, secured(operation(http.MethodGet, "/v1/events", "stream-events", "Follow the events as they happen")),
-		map[string]any{"message": client.Event{}, "discovery": client.Discovery{}}, r.streamEvents)
+		map[string]any{"message": client.Event{}, "discovery": client.Discovery{}, "changed": client.Changed{}}, r.streamEvents)
 }
 
 func (r *routes) streamEvents(ctx context.Context, _ *struct{}, send sse.Sender) {

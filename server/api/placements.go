@@ -2,17 +2,14 @@ package api
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/placement/traffic"
 	"github.com/huddle-sched/huddle/server/placer"
-	"github.com/huddle-sched/huddle/server/state"
 )
 
 // sentRequest can tell a flow's missing field from a zero.
@@ -53,16 +50,18 @@ type renewInput struct {
 }
 
 func (r *routes) addPlacements() {
-	route(r, withBody[client.PlacementRequest](r, operation(http.MethodPost, "/v1/placements", "place", "Place a job, and reserve its resources if asked")), r.place)
+	route(r, withBody[client.PlacementRequest](r, forRole(client.Read, operation(http.MethodPost, "/v1/placements", "place", "Place a job, and reserve its resources if asked"))), r.place)
 	route(r, operation(http.MethodGet, "/v1/placements", "list-reservations", "List the reservations"),
-		func(_ context.Context, in *page) (client.PlacementList, error) {
-			return r.State.Reservations(in.Cursor, in.Limit), nil
+		func(ctx context.Context, in *page) (client.PlacementList, error) {
+			return r.State.Reservations(callerOf(ctx), in.Cursor, in.Limit), nil
 		})
 	route(r, operation(http.MethodGet, "/v1/placements/{id}", "get-reservation", "Get a reservation"),
-		func(_ context.Context, in *identified) (client.Placement, error) { return r.State.Reservation(in.ID) })
-	silentRoute(r, operation(http.MethodDelete, "/v1/placements/{id}", "release-reservation", "Release a reservation"),
-		func(_ context.Context, in *identified) error { return r.State.Release(in.ID) })
-	route(r, withBody[client.Renewal](r, operation(http.MethodPost, "/v1/placements/{id}/renew", "renew-reservation", "Renew a reservation")), r.renew)
+		func(ctx context.Context, in *identified) (client.Placement, error) {
+			return r.State.Reservation(callerOf(ctx), in.ID)
+		})
+	silentRoute(r, forRole(client.Submit, operation(http.MethodDelete, "/v1/placements/{id}", "release-reservation", "Release a reservation")),
+		func(ctx context.Context, in *identified) error { return r.State.Release(callerOf(ctx), in.ID) })
+	route(r, withBody[client.Renewal](r, forRole(client.Submit, operation(http.MethodPost, "/v1/placements/{id}/renew", "renew-reservation", "Renew a reservation"))), r.renew)
 	route(r, operation(http.MethodGet, "/v1/patterns", "list-patterns", "List the traffic patterns"),
 		func(context.Context, *struct{}) (list client.PatternList, _ error) {
 			for _, pattern := range traffic.Patterns() {
@@ -85,12 +84,11 @@ func (r *routes) place(ctx context.Context, in *placeInput) (client.Placement, e
 	if err != nil {
 		return client.Placement{}, err
 	}
-	var repeat state.Idempotency
-	if key := strings.Trim(in.IdempotencyKey, `"`); key != "" {
-		keyHash, requestHash := sha256.Sum256([]byte(key)), sha256.Sum256(raw)
-		repeat = state.Idempotency{Key: keyHash[:], Request: requestHash[:]}
+	caller := callerOf(ctx)
+	if job.Reserve > 0 && !caller.Role.Includes(client.Submit) {
+		return client.Placement{}, forbidden(caller, client.Submit)
 	}
-	return r.State.Place(ctx, job, repeat)
+	return r.State.Place(ctx, job, caller, repeatOf(ctx, in.IdempotencyKey, raw))
 }
 
 func (r *routes) renew(ctx context.Context, in *renewInput) (client.Placement, error) {
@@ -102,5 +100,5 @@ func (r *routes) renew(ctx context.Context, in *renewInput) (client.Placement, e
 	if err != nil {
 		return client.Placement{}, err
 	}
-	return r.State.Renew(ctx, in.ID, term)
+	return r.State.Renew(ctx, callerOf(ctx), in.ID, term)
 }

@@ -12,6 +12,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
 	"net"
 	"time"
 
@@ -19,10 +20,13 @@ import (
 	"github.com/huddle-sched/huddle/internal/token"
 )
 
-// Certificates are valid from long ago and for decades, so that no wrong clock locks a node out.
 const (
+	// Certificates are valid from long ago, and those that probes check for decades, so that no wrong clock locks a node out.
 	backdatedYears = 10
 	validYears     = 30
+	// A node's certificate, which only servers check, lasts nodeTerm and is renewed after RenewAfter.
+	nodeTerm   = 365 * 24 * time.Hour
+	RenewAfter = 30 * 24 * time.Hour
 )
 
 // Authority signs the certificates of servers and nodes.
@@ -77,8 +81,36 @@ func (a *Authority) Pin() [sha256.Size]byte { return sha256.Sum256(a.certificate
 func (a *Authority) Certificate() []byte { return encodeCertificate(a.certificate.Raw) }
 
 // CertifyNode returns a certificate that serves only to connect as the node with this key.
-func (a *Authority) CertifyNode(key ed25519.PublicKey) ([]byte, error) {
-	return x509.CreateCertificate(rand.Reader, template(protocol.NodeID(key), x509.ExtKeyUsageClientAuth), a.certificate, key, a.key)
+func (a *Authority) CertifyNode(key ed25519.PublicKey, now time.Time) ([]byte, error) {
+	node := template(protocol.NodeID(key), x509.ExtKeyUsageClientAuth)
+	node.NotAfter = now.Add(nodeTerm)
+	return x509.CreateCertificate(rand.Reader, node, a.certificate, key, a.key)
+}
+
+// Node is the holder of a valid certificate.
+type Node struct {
+	Key     ed25519.PublicKey
+	RenewAt time.Time
+}
+
+// Recognise returns the node at the other end of a connection.
+func (a *Authority) Recognise(connection *tls.ConnectionState, now time.Time) (Node, error) {
+	if connection == nil || len(connection.PeerCertificates) == 0 {
+		return Node{}, errors.New("this route needs a node's certificate")
+	}
+	shown := connection.PeerCertificates[0]
+	_, err := shown.Verify(x509.VerifyOptions{Roots: a.pool(), CurrentTime: now, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}})
+	key, isNode := shown.PublicKey.(ed25519.PublicKey)
+	if err != nil || !isNode {
+		return Node{}, errors.New("the node's certificate has expired, or is not this cluster's")
+	}
+	return Node{Key: key, RenewAt: shown.NotAfter.Add(RenewAfter - nodeTerm)}, nil
+}
+
+func (a *Authority) pool() *x509.CertPool {
+	pool := x509.NewCertPool()
+	pool.AddCert(a.certificate)
+	return pool
 }
 
 // ServerTLS returns the settings for a server reached at hosts. Nodes show a certificate; people need none.
@@ -98,12 +130,12 @@ func (a *Authority) ServerTLS(hosts []string) (*tls.Config, error) {
 		}
 	}
 	certificate, err := x509.CreateCertificate(rand.Reader, server, a.certificate, key.Public(), a.key)
-	nodes := x509.NewCertPool()
-	nodes.AddCert(a.certificate)
 	return &tls.Config{
 		MinVersion:   tls.VersionTLS13,
 		Certificates: []tls.Certificate{{Certificate: [][]byte{certificate, a.certificate.Raw}, PrivateKey: key}},
-		ClientAuth:   tls.VerifyClientCertIfGiven,
-		ClientCAs:    nodes,
+		// Recognise checks the certificate, so that a probe is told what is wrong with it.
+		ClientAuth: tls.RequestClientCert,
+		ClientCAs:  a.pool(),
+		NextProtos: []string{"h2", "http/1.1"},
 	}, err
 }

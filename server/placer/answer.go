@@ -25,7 +25,7 @@ func Place(ctx context.Context, pool placement.Pool, job Job) (client.Placement,
 		return client.Placement{}, nil, toProblem(err)
 	}
 	answer := client.Placement{
-		Hosts:      make([]string, len(plan.Nodes)),
+		Hosts:      namesOf(pool, plan.Nodes),
 		Objective:  string(job.Request.Objective),
 		Cost:       client.Cost(plan.Cost),
 		Baseline:   client.Cost(plan.Baseline),
@@ -35,8 +35,8 @@ func Place(ctx context.Context, pool placement.Pool, job Job) (client.Placement,
 		Bottleneck: (*client.Bottleneck)(plan.Bottleneck),
 		PerRank:    client.Resources(job.Request.PerRank),
 	}
-	for rank, node := range plan.Nodes {
-		answer.Hosts[rank] = pool.Fabric.Network().Name(node)
+	if job.withBaseline {
+		answer.BaselineHosts = namesOf(pool, plan.BaselineNodes)
 	}
 	answer.Launch = launchfile.Command(Hosts(answer), HostsFile)
 	if plan.Assumed {
@@ -46,6 +46,14 @@ func Place(ctx context.Context, pool placement.Pool, job Job) (client.Placement,
 		answer.Warnings = append(answer.Warnings, "some links that this job uses were last measured over an hour ago")
 	}
 	return answer, plan.Loads, nil
+}
+
+func namesOf[Number int | int32](pool placement.Pool, nodes []Number) []string {
+	names := make([]string, len(nodes))
+	for rank, node := range nodes {
+		names[rank] = pool.Fabric.Network().Name(int(node))
+	}
+	return names
 }
 
 // Hosts returns an answer's hosts for the launchers' files.

@@ -25,8 +25,9 @@ const (
 type Job struct {
 	Request placement.Request
 	// Reserve is zero for a placement that holds nothing.
-	Reserve time.Duration
-	budget  *time.Duration
+	Reserve      time.Duration
+	budget       *time.Duration
+	withBaseline bool
 }
 
 // Parse checks a request. read, if set, is traffic that the caller has already read, and
@@ -43,6 +44,7 @@ func Parse(request client.PlacementRequest, read *traffic.Matrix) (job Job, err 
 		Objective:    cmp.Or(placement.Objective(request.Objective), placement.Time),
 		Seed:         request.Seed,
 	}
+	job.withBaseline = request.WithBaseline
 	if request.MemoryPerRank != "" {
 		if job.Request.PerRank.Memory, err = cluster.ParseBytes(request.MemoryPerRank); err != nil {
 			return job, client.Invalid("memory_per_rank", err)

@@ -2,11 +2,9 @@ package state
 
 import (
 	"context"
-	"net/http"
 	"sync"
 	"time"
 
-	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/server/store"
 )
 
@@ -40,7 +38,7 @@ func (c *committer) submit(writes ...store.Write) (wait func() error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.stopped {
-		return func() error { return unavailable(context.Canceled) }
+		return func() error { return store.Unavailable(context.Canceled) }
 	}
 	if c.waiting == nil {
 		c.waiting = &group{done: make(chan struct{})}
@@ -78,12 +76,5 @@ func (c *committer) commit(writes []store.Write) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), commitPatience)
 	defer cancel()
-	return unavailable(c.store.Commit(ctx, c.epoch, writes...))
-}
-
-func unavailable(cause error) error {
-	if cause == nil {
-		return nil
-	}
-	return client.NewProblem(http.StatusServiceUnavailable, "the database is not available; try again: %v", cause)
+	return store.Unavailable(c.store.Commit(ctx, c.epoch, writes...))
 }

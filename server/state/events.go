@@ -17,7 +17,9 @@ const subscriberBacklog = 1024
 
 type broadcaster struct {
 	mu          sync.Mutex
-	subscribers map[chan client.Event]bool
+	subscribers map[chan any]bool
+	// signalled has the lists that changed since the last tick.
+	signalled sync.Map
 }
 
 // announce logs, stores and broadcasts an event, and waits for none of that.
@@ -25,25 +27,40 @@ func (s *State) announce(kind, subject, message string) {
 	event := client.Event{At: time.Now().UTC(), Kind: kind, Subject: subject, Message: message}
 	s.config.Log.Info(message)
 	s.committer.submit(store.AddEvent(event))
-	s.events.mu.Lock()
-	defer s.events.mu.Unlock()
-	for subscriber := range s.events.subscribers {
+	s.events.broadcast(event)
+}
+
+// Signal tells the readers of events, at the next tick, that a list such as "jobs" has changed.
+func (s *State) Signal(list string) { s.events.signalled.LoadOrStore(list, true) }
+
+func (b *broadcaster) sendSignals() {
+	for list := range b.signalled.Range {
+		b.signalled.Delete(list)
+		b.broadcast(client.Changed{What: list.(string)})
+	}
+}
+
+func (b *broadcaster) broadcast(news any) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for subscriber := range b.subscribers {
 		select {
-		case subscriber <- event:
+		case subscriber <- news:
 		default:
-			delete(s.events.subscribers, subscriber)
+			delete(b.subscribers, subscriber)
 			close(subscriber)
 		}
 	}
 }
 
-// Subscribe returns the events from now until ctx ends. The channel closes if its reader falls far behind.
-func (s *State) Subscribe(ctx context.Context) <-chan client.Event {
-	subscriber := make(chan client.Event, subscriberBacklog)
+// Subscribe returns each client.Event and client.Changed from now until ctx ends.
+// The channel closes if its reader falls far behind.
+func (s *State) Subscribe(ctx context.Context) <-chan any {
+	subscriber := make(chan any, subscriberBacklog)
 	s.events.mu.Lock()
 	defer s.events.mu.Unlock()
 	if s.events.subscribers == nil {
-		s.events.subscribers = map[chan client.Event]bool{}
+		s.events.subscribers = map[chan any]bool{}
 	}
 	s.events.subscribers[subscriber] = true
 	context.AfterFunc(ctx, func() {
@@ -54,21 +71,37 @@ func (s *State) Subscribe(ctx context.Context) <-chan client.Event {
 	return subscriber
 }
 
+// Audit records a change, and does not wait for that.
+func (s *State) Audit(change client.Change) { s.committer.submit(store.AddChange(change)) }
+
 // Events returns a page of past events, newest first.
 func (s *State) Events(ctx context.Context, cursor string, limit int) (list client.EventList, err error) {
+	list.Events, list.Next, err = NewestFirst(ctx, cursor, limit, s.config.Store.Events)
+	return list, err
+}
+
+// Changes returns a page of the audit trail, newest first.
+func (s *State) Changes(ctx context.Context, cursor string, limit int) (list client.ChangeList, err error) {
+	list.Changes, list.Next, err = NewestFirst(ctx, cursor, limit, s.config.Store.Changes)
+	return list, err
+}
+
+// NewestFirst returns a page of the rows that read lists by falling number.
+func NewestFirst[Item any](ctx context.Context, cursor string, limit int,
+	read func(ctx context.Context, before int64, limit int) ([]store.Numbered[Item], error)) (items []Item, next string, err error) {
 	before := int64(math.MaxInt64)
 	if cursor != "" {
 		if before, err = strconv.ParseInt(cursor, 10, 64); err != nil {
-			return list, client.Invalid("cursor", errors.New("is not the next of an earlier answer"))
+			return nil, "", client.Invalid("cursor", errors.New("is not the next of an earlier answer"))
 		}
 	}
-	rows, err := s.config.Store.Events(ctx, before, limit+1)
+	rows, err := read(ctx, before, limit+1)
 	if len(rows) > limit {
-		rows, list.Next = rows[:limit], strconv.FormatInt(rows[limit-1].ID, 10)
+		rows, next = rows[:limit], strconv.FormatInt(rows[limit-1].Number, 10)
 	}
-	list.Events = make([]client.Event, len(rows))
+	items = make([]Item, len(rows))
 	for i, row := range rows {
-		list.Events[i] = row.Event
+		items[i] = row.Item
 	}
-	return list, unavailable(err)
+	return items, next, store.Unavailable(err)
 }

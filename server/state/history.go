@@ -94,5 +94,5 @@ func history[Point any](ctx context.Context, s *State, series store.Series, name
 	for i, row := range rows {
 		answer.Points[i] = convert(row)
 	}
-	return answer, unavailable(err)
+	return answer, store.Unavailable(err)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/placement"
 	"github.com/huddle-sched/huddle/server/store"
@@ -130,10 +131,12 @@ func (s *State) expireReservations(now time.Time) (freed bool) {
 	return freed
 }
 
-// liveIDs lists the reservations that callers know of, in order.
-func (l *ledger) liveIDs() []string {
+// liveIDs lists the reservations that a caller may know of, in order.
+func (l *ledger) liveIDs(caller client.Caller) []string {
 	ids := slices.SortedFunc(maps.Keys(l.reservations), strings.Compare)
-	return slices.DeleteFunc(ids, func(id string) bool { return !l.reservations[id].isLive() })
+	return slices.DeleteFunc(ids, func(id string) bool {
+		return !l.reservations[id].isLive() || !caller.MaySee(l.reservations[id].Placement.Owner)
+	})
 }
 
 func (r *reservation) isLive() bool { return r.phase == held && time.Now().Before(r.ExpiresAt) }

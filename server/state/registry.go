@@ -48,8 +48,13 @@ type session struct {
 	caller   *protocol.Caller
 	key      ed25519.PublicKey
 	hello    protocol.Hello
+	testKey  []byte
 	sequence uint64
 	askedAt  time.Time
+}
+
+func (s *session) peer() protocol.Peer {
+	return protocol.Peer{ID: protocol.NodeID(s.key), Address: s.hello.TestAddress}
 }
 
 func (n *node) name() string { return n.description.Name }

@@ -22,16 +22,16 @@ type Idempotency struct {
 }
 
 // Place plans a job on the latest snapshot, and holds its resources if it asks for that.
-func (s *State) Place(ctx context.Context, job placer.Job, repeat Idempotency) (client.Placement, error) {
+func (s *State) Place(ctx context.Context, job placer.Job, caller client.Caller, repeat Idempotency) (client.Placement, error) {
 	if job.Reserve > 0 {
-		return s.reserve(ctx, job, repeat)
+		return s.reserve(ctx, job, caller.Name, repeat)
 	}
 	answer, _, err := placer.Place(ctx, s.snapshot.Load().poolFor(job.Request.PerRank), job)
 	return answer, err
 }
 
 // reserve plans in turn, against the reservations still being written, and waits for the disk out of turn.
-func (s *State) reserve(ctx context.Context, job placer.Job, repeat Idempotency) (client.Placement, error) {
+func (s *State) reserve(ctx context.Context, job placer.Job, owner string, repeat Idempotency) (client.Placement, error) {
 	done, err := s.takeTurn(ctx)
 	if err != nil {
 		return client.Placement{}, err
@@ -44,7 +44,7 @@ func (s *State) reserve(ctx context.Context, job placer.Job, repeat Idempotency)
 	if err != nil {
 		return answer, err
 	}
-	answer.ID = newID()
+	answer.ID, answer.Owner = NewID(), owner
 	r := &reservation{Reservation: store.Reservation{Placement: answer, Term: job.Reserve, ExpiresAt: time.Now().Add(job.Reserve),
 		IdempotencyKey: repeat.Key, RequestHash: repeat.Request}}
 	for _, load := range loads {
@@ -66,8 +66,8 @@ func (s *State) reserve(ctx context.Context, job placer.Job, repeat Idempotency)
 	return r.answer(), err
 }
 
-// newID starts with the time, so that ids sort oldest first.
-func newID() string {
+// NewID starts with the time, so that ids sort oldest first.
+func NewID() string {
 	return strconv.FormatInt(time.Now().UnixMilli(), 36) + strings.ToLower(rand.Text()[:10])
 }
 
@@ -96,18 +96,23 @@ func (r *reservation) answer() client.Placement {
 	return answer
 }
 
-func (s *State) live(id string) (*reservation, error) {
-	if r := s.reservations[id]; r != nil && r.isLive() {
+// live returns a reservation, if allowed says so of its owner.
+func (s *State) live(id string, allowed func(owner string) bool) (*reservation, error) {
+	switch r := s.reservations[id]; {
+	case r == nil || !r.isLive():
+		return nil, client.NewProblem(http.StatusNotFound, "there is no reservation %q: it may have expired or been released", id)
+	case !allowed(r.Placement.Owner):
+		return nil, client.NewProblem(http.StatusForbidden, "reservation %s is another's", id)
+	default:
 		return r, nil
 	}
-	return nil, client.NewProblem(http.StatusNotFound, "there is no reservation %q: it may have expired or been released", id)
 }
 
 // Reservations returns up to limit live reservations after the cursor, oldest first.
-func (s *State) Reservations(cursor string, limit int) client.PlacementList {
+func (s *State) Reservations(caller client.Caller, cursor string, limit int) client.PlacementList {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	ids, next := page(s.liveIDs(), cursor, limit, strings.Compare)
+	ids, next := page(s.liveIDs(caller), cursor, limit, strings.Compare)
 	list := client.PlacementList{Placements: make([]client.Placement, len(ids)), Next: next}
 	for i, id := range ids {
 		list.Placements[i] = s.reservations[id].answer()
@@ -116,10 +121,10 @@ func (s *State) Reservations(cursor string, limit int) client.PlacementList {
 }
 
 // Reservation returns one live reservation.
-func (s *State) Reservation(id string) (client.Placement, error) {
+func (s *State) Reservation(caller client.Caller, id string) (client.Placement, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r, err := s.live(id)
+	r, err := s.live(id, caller.MaySee)
 	if err != nil {
 		return client.Placement{}, err
 	}
@@ -127,11 +132,11 @@ func (s *State) Reservation(id string) (client.Placement, error) {
 }
 
 // Renew holds a reservation for term from now. A zero term repeats the last one.
-func (s *State) Renew(ctx context.Context, id string, term time.Duration) (answer client.Placement, err error) {
+func (s *State) Renew(ctx context.Context, caller client.Caller, id string, term time.Duration) (answer client.Placement, err error) {
 	var r *reservation
 	var expiresAt time.Time
 	err = s.decide(ctx, func() (_ []store.Write, err error) {
-		if r, err = s.live(id); err != nil {
+		if r, err = s.live(id, caller.MayChange); err != nil {
 			return nil, err
 		}
 		term = cmp.Or(term, r.Term)
@@ -148,9 +153,9 @@ func (s *State) Renew(ctx context.Context, id string, term time.Duration) (answe
 }
 
 // Release ends a reservation.
-func (s *State) Release(id string) error {
+func (s *State) Release(caller client.Caller, id string) error {
 	s.mu.Lock()
-	r, err := s.live(id)
+	r, err := s.live(id, caller.MayChange)
 	s.mu.Unlock()
 	if err == nil {
 		err = s.committer.submit(store.DeleteReservation(id))()

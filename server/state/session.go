@@ -38,6 +38,7 @@ func (s *State) Serve(ctx context.Context, conn *protocol.Conn, key ed25519.Publ
 		_ = conn.Write(refusal)
 		return
 	}
+	welcome.TestKey = joining.testKey
 	_ = conn.Write(welcome) // A failure shows in the next read.
 	close(welcomed)
 	err := joining.caller.Serve(func(result *protocol.Result) error { return conn.Read(ctx, result) })
@@ -59,6 +60,10 @@ func (s *State) admit(joining *session) (*node, protocol.Welcome) {
 	}
 	for {
 		s.mu.Lock()
+		if s.revoked[id] {
+			s.mu.Unlock()
+			return nil, protocol.Welcome{Refusal: "its certificate was revoked; to join as a new node, give it an empty --data-dir and a valid join token"}
+		}
 		rival := s.rivalOf(id, hello)
 		if rival == nil {
 			n := s.install(id, joining)
@@ -132,6 +137,7 @@ func (s *State) install(id string, joining *session) *node {
 		s.byID[id], s.byName[described.Name] = n, n
 	}
 	n.hangUp()
+	joining.testKey = s.testKey()
 	n.description, n.iface, n.warnings = described, joining.hello.Interface, joining.hello.Warnings
 	n.session, n.left, n.heardAt, n.presentAt = joining, false, time.Now(), time.Now()
 	s.setState(n, client.Alive)

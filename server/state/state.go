@@ -34,6 +34,8 @@ type Config struct {
 	Epoch int64
 	Log   *slog.Logger
 	Timers
+	// TestKey is the secret from which the probes' key is made.
+	TestKey []byte
 	// ForgetAfter removes a node that has been silent so long. Zero never does.
 	ForgetAfter time.Duration
 	// ProbeMode, if set, replaces the stored one.
@@ -59,7 +61,8 @@ type State struct {
 	ledger
 	survey
 	declared cluster.Cluster
-	draining map[string]bool
+	// draining is by name, and revoked by id.
+	draining, revoked map[string]bool
 	// networkChanged says that the snapshot's network is out of date.
 	networkChanged bool
 }
@@ -71,15 +74,12 @@ func Open(ctx context.Context, config Config) (*State, error) {
 		committer: newCommitter(config.Store, config.Epoch),
 		turn:      make(chan struct{}, 1),
 		changed:   make(chan struct{}, 1),
-		draining:  map[string]bool{},
 	}
-	var declaredErr error
+	var declaredErr, drainsErr, revokedErr error
 	s.declared, declaredErr = store.Declarations.Load(ctx, config.Store)
-	drains, drainsErr := config.Store.Drains(ctx)
-	for _, name := range drains {
-		s.draining[name] = true
-	}
-	if err := errors.Join(declaredErr, drainsErr, s.loadNodes(ctx), s.loadSurvey(ctx), s.loadReservations(ctx)); err != nil {
+	s.draining, drainsErr = config.Store.Drains(ctx)
+	s.revoked, revokedErr = config.Store.RevokedNodes(ctx)
+	if err := errors.Join(declaredErr, drainsErr, revokedErr, s.loadNodes(ctx), s.loadSurvey(ctx), s.loadReservations(ctx)); err != nil {
 		return nil, err
 	}
 	s.networkChanged = true

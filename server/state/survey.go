@@ -8,7 +8,6 @@ import (
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster/infer"
-	"github.com/huddle-sched/huddle/internal/protocol"
 	"github.com/huddle-sched/huddle/server/discovery"
 	"github.com/huddle-sched/huddle/server/store"
 )
@@ -75,7 +74,7 @@ func (s *State) findAgent(name string) (discovery.Agent, bool) {
 	if n == nil || n.session == nil || n.state != client.Alive {
 		return discovery.Agent{}, false
 	}
-	return discovery.Agent{Peer: protocol.Peer{ID: n.id, Address: n.session.hello.TestAddress}, Labels: n.description.Labels, Call: n.session.caller.Call}, true
+	return discovery.Agent{Peer: n.session.peer(), Labels: n.description.Labels, Call: n.session.caller.Call}, true
 }
 
 // discard drops all that was measured of a node.

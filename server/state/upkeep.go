@@ -42,6 +42,7 @@ func (s *State) keepUp(ctx context.Context, inGossip func(id string) bool) {
 			go s.saveNodes()() //nolint:errcheck // What fails stays unsaved for the next tick.
 		}
 		s.mu.Unlock()
+		s.events.sendSignals()
 		time.Sleep(min(time.Second, restAfterWork*time.Since(now)))
 	}
 }

@@ -6,13 +6,16 @@ import (
 	"github.com/huddle-sched/huddle/client"
 )
 
-// keptEvents bounds the table.
-const keptEvents = 100_000
+// These bound the tables.
+const (
+	keptEvents  = 100_000
+	keptChanges = 1_000_000
+)
 
-// Event is an event with its place in the order.
-type Event struct {
-	ID int64
-	client.Event
+// Numbered is an item with its place in the order.
+type Numbered[Item any] struct {
+	Number int64
+	Item   Item
 }
 
 // AddEvent stores an event.
@@ -20,12 +23,23 @@ func AddEvent(e client.Event) Write {
 	return write(`INSERT INTO events (at, kind, subject, message) VALUES ($1, $2, $3, $4)`, e.At, e.Kind, e.Subject, e.Message)
 }
 
-// Events returns up to limit events older than the one with the id before, newest first.
-func (s *Store) Events(ctx context.Context, before int64, limit int) ([]Event, error) {
-	return list[Event](ctx, s, `SELECT id, at, kind, subject, message FROM events WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
+// Events returns up to limit events numbered below before, newest first.
+func (s *Store) Events(ctx context.Context, before int64, limit int) ([]Numbered[client.Event], error) {
+	return list[Numbered[client.Event]](ctx, s, `SELECT id, to_json(events) FROM events WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
+}
+
+// AddChange adds to the audit trail.
+func AddChange(c client.Change) Write {
+	return write(`INSERT INTO audit (at, caller, action, subject) VALUES ($1, $2, $3, $4)`, c.At, c.Caller, c.Action, c.Subject)
+}
+
+// Changes returns up to limit changes numbered below before, newest first.
+func (s *Store) Changes(ctx context.Context, before int64, limit int) ([]Numbered[client.Change], error) {
+	return list[Numbered[client.Change]](ctx, s, `SELECT id, to_json(audit) FROM audit WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
 }
 
 func (s *Store) expireEvents(ctx context.Context) error {
-	_, err := s.pool.Exec(ctx, `DELETE FROM events WHERE id <= (SELECT max(id) FROM events) - $1`, keptEvents)
-	return err
+	return s.apply(ctx,
+		write(`DELETE FROM events WHERE id <= (SELECT max(id) FROM events) - $1`, keptEvents),
+		write(`DELETE FROM audit WHERE id <= (SELECT max(id) FROM audit) - $1`, keptChanges))
 }

@@ -39,9 +39,8 @@ func PutNode(n Node) Write {
 func DeleteNode(id string) Write { return write(`DELETE FROM nodes WHERE id = $1`, id) }
 
 // Drains returns the names of the draining nodes.
-func (s *Store) Drains(ctx context.Context) ([]string, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT node FROM drains`)
-	return pgx.CollectRows(rows, pgx.RowTo[string])
+func (s *Store) Drains(ctx context.Context) (map[string]bool, error) {
+	return s.set(ctx, `SELECT node FROM drains`)
 }
 
 // SetDraining marks or unmarks a node.
@@ -50,4 +49,24 @@ func SetDraining(name string, draining bool) Write {
 		return write(`INSERT INTO drains (node) VALUES ($1) ON CONFLICT DO NOTHING`, name)
 	}
 	return write(`DELETE FROM drains WHERE node = $1`, name)
+}
+
+// RevokeNode shuts an identity out.
+func RevokeNode(id string) Write {
+	return write(`INSERT INTO revoked_nodes (id) VALUES ($1) ON CONFLICT DO NOTHING`, id)
+}
+
+// RevokedNodes returns the ids that are shut out.
+func (s *Store) RevokedNodes(ctx context.Context) (map[string]bool, error) {
+	return s.set(ctx, `SELECT id FROM revoked_nodes`)
+}
+
+func (s *Store) set(ctx context.Context, sql string) (map[string]bool, error) {
+	members, member := map[string]bool{}, ""
+	rows, _ := s.pool.Query(ctx, sql)
+	_, err := pgx.ForEachRow(rows, []any{&member}, func() error {
+		members[member] = true
+		return nil
+	})
+	return members, err
 }

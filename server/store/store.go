@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -13,31 +15,48 @@ import (
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
 
+	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/migrations"
 )
 
-// idleInTransaction stops a paused leader from holding the lease row against its successor.
-const idleInTransaction = "3s"
+const (
+	// idleInTransaction stops a paused server from holding locks against the others.
+	idleInTransaction = "3s"
+	// connectionPrefix and a server's id name its connections.
+	connectionPrefix = "huddle "
+	connections      = 12
+	// readPatience turns a database that hangs into an error.
+	readPatience = 30 * time.Second
+)
 
 // Store is the database.
 type Store struct {
 	pool *pgxpool.Pool
+	// leasing is apart, so that no load costs the leader its lease.
+	leasing *pgxpool.Pool
+	server  string
 }
 
-// Open prepares to use the database at url. It does not connect yet.
-func Open(url string) (*Store, error) {
+// Open prepares to use the database at url, as the server with an id. It does not connect yet.
+func Open(url, server string) (*Store, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The library's message may quote the password.
 		return nil, errors.New("--database-url is not a PostgreSQL URL such as postgres://user:password@host/database")
 	}
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = idleInTransaction
-	pool, err := pgxpool.NewWithConfig(context.Background(), config)
-	return &Store{pool: pool}, err
+	config.ConnConfig.RuntimeParams["application_name"] = connectionPrefix + server
+	config.MaxConns = max(config.MaxConns, connections)
+	pool, poolErr := pgxpool.NewWithConfig(context.Background(), config)
+	leasing, leasingErr := pgxpool.NewWithConfig(context.Background(), config.Copy())
+	return &Store{pool: pool, leasing: leasing, server: server}, errors.Join(poolErr, leasingErr)
 }
 
 // Close ends the connections.
-func (s *Store) Close() { s.pool.Close() }
+func (s *Store) Close() {
+	s.pool.Close()
+	s.leasing.Close()
+}
 
 // Ping reports whether the database answers.
 func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
@@ -73,22 +92,34 @@ func write(sql string, arguments ...any) Write { return Write{sql, arguments} }
 
 // Commit makes the writes durable, all or none, provided that epoch still leads.
 func (s *Store) Commit(ctx context.Context, epoch int64, writes ...Write) error {
-	var batch pgx.Batch
-	batch.Queue(`SELECT epoch FROM lease FOR SHARE`).QueryRow(func(row pgx.Row) error {
-		var current int64
-		if err := row.Scan(&current); err != nil || current == epoch {
-			return err
-		}
+	err := s.apply(ctx, append([]Write{write(`SELECT fence($1)`, epoch)}, writes...)...)
+	if answer, ok := errors.AsType[*pgconn.PgError](err); ok && answer.Code == deposedCode {
 		return ErrDeposed
-	})
+	}
+	return err
+}
+
+// apply sends the writes as one batch, which is one transaction and one round trip.
+func (s *Store) apply(ctx context.Context, writes ...Write) error {
+	var batch pgx.Batch
 	for _, w := range writes {
 		batch.Queue(w.sql, w.arguments...)
 	}
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return tx.SendBatch(ctx, &batch).Close() })
+	return s.pool.SendBatch(ctx, &batch).Close()
+}
+
+// Unavailable gives a failure of the database, if there is one, its HTTP form.
+func Unavailable(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return client.NewProblem(http.StatusServiceUnavailable, "the database is not available; try again: %v", cause)
 }
 
 // list runs a query whose columns are the fields of Row, in order.
 func list[Row any](ctx context.Context, s *Store, sql string, arguments ...any) ([]Row, error) {
+	ctx, cancel := context.WithTimeout(ctx, readPatience)
+	defer cancel()
 	rows, _ := s.pool.Query(ctx, sql, arguments...)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Row])
 }

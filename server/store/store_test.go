@@ -24,7 +24,7 @@ func open(t *testing.T) *Store {
 	database, err := postgres.Start(t.Context(), postgres.Config{Dir: t.TempDir(), Throwaway: true, Log: slog.New(slog.DiscardHandler)})
 	check(t, err)
 	t.Cleanup(database.Stop)
-	s, err := Open(database.URL())
+	s, err := Open(database.URL(), "a")
 	check(t, err)
 	t.Cleanup(s.Close)
 	check(t, s.Migrate(t.Context()))
@@ -33,19 +33,20 @@ func open(t *testing.T) *Store {
 
 func TestAnOldEpochCommitsNothing(t *testing.T) {
 	s := open(t)
-	old, err := s.TakeLease(t.Context(), "a", time.Hour)
+	rival := &Store{pool: s.pool, server: "b"}
+	old, err := s.TakeLease(t.Context(), time.Hour)
 	check(t, err)
-	if epoch, err := s.TakeLease(t.Context(), "b", time.Hour); epoch != 0 || err != nil {
+	if epoch, err := rival.TakeLease(t.Context(), time.Hour); epoch != 0 || err != nil {
 		t.Fatalf("a running lease was taken: epoch %d, %v", epoch, err)
 	}
 	check(t, s.RenewLease(t.Context(), old, 0))
-	epoch, err := s.TakeLease(t.Context(), "b", time.Hour)
+	epoch, err := rival.TakeLease(t.Context(), time.Hour)
 	check(t, err)
 	if err := s.Commit(t.Context(), old, SetDraining("late", true)); epoch <= old || !errors.Is(err, ErrDeposed) {
 		t.Errorf("epoch %d after %d; the old one's commit gave %v", epoch, old, err)
 	}
 	check(t, s.Commit(t.Context(), epoch, SetDraining("n1", true)))
-	if drains, err := s.Drains(t.Context()); err != nil || len(drains) != 1 || drains[0] != "n1" {
+	if drains, err := s.Drains(t.Context()); err != nil || len(drains) != 1 || !drains["n1"] {
 		t.Errorf("%v, %v", drains, err)
 	}
 }
@@ -93,7 +94,7 @@ func TestHistoryIsRolledUpAndExpires(t *testing.T) {
 }
 
 func TestABadURLIsNotRepeated(t *testing.T) {
-	if _, err := Open("postgres://user:hunter2@host:port/db"); err == nil || strings.Contains(err.Error(), "hunter2") {
+	if _, err := Open("postgres://user:hunter2@host:port/db", "a"); err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("%v", err)
 	}
 }

@@ -49,6 +49,7 @@ type Answer struct {
 	// Nodes is each rank's node. It is nil if all that was found crosses an unreachable pair.
 	Nodes           []int32
 	Baseline, Bound cost.Cost
+	BaselineNodes   []int32
 	// Meter is handed on for pricing the answer.
 	Meter *cost.Meter
 }

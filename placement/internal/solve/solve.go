@@ -187,7 +187,7 @@ func (s *solver) answer(chosen *attempt) Answer {
 			found = s.meter.Price(s.Plain, answer.Nodes)
 		}
 	}
-	answer.Baseline = found
+	answer.Baseline, answer.BaselineNodes = found, answer.Nodes
 	if baseline := s.Baseline(nil); baseline != nil {
 		answer.Baseline = s.meter.Price(s.Plain, baseline)
 		if chosen.Narrowed && answer.Nodes != nil {
@@ -196,7 +196,7 @@ func (s *solver) answer(chosen *attempt) Answer {
 				baseline, answer.Baseline = narrowed, s.meter.Price(s.Plain, narrowed)
 			}
 		}
-		if answer.Nodes == nil || s.better(answer.Baseline, found) {
+		if answer.BaselineNodes = baseline; answer.Nodes == nil || s.better(answer.Baseline, found) {
 			answer.Nodes = baseline
 		}
 	}

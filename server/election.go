@@ -1,0 +1,126 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/huddle-sched/huddle/client"
+	"github.com/huddle-sched/huddle/server/api"
+	"github.com/huddle-sched/huddle/server/store"
+)
+
+const (
+	leaseTerm    = 3 * time.Second
+	leaseRenewal = leaseTerm / 4
+	meetEvery    = time.Second
+)
+
+// takePart leads or follows, as the lease has it, until ctx ends. ready is called whenever the server begins to answer.
+func (s *Server) takePart(ctx context.Context, ready func()) {
+	var followed int64
+	stopFollowing := func() {}
+	defer func() { stopFollowing() }()
+	for first := true; first || pause(ctx, retryPause); first = false {
+		brief, cancel := context.WithTimeout(ctx, leaseTerm)
+		epoch, err := s.store.TakeLease(brief, leaseTerm)
+		if err == nil {
+			err = s.meet(brief)
+		}
+		cancel()
+		leader := s.knownLeader(ctx, err != nil)
+		switch {
+		case epoch != 0:
+			stopFollowing()
+			followed = 0
+			if err := s.lead(ctx, epoch, ready); errors.Is(err, store.ErrDeposed) {
+				s.config.Log.Warn(err.Error())
+			} else if !s.hasAnswered.Load() {
+				s.stop(err)
+			} else if ctx.Err() == nil {
+				s.config.Log.Error("this server could not take the lead, and tries again", "cause", err)
+			}
+		case leader.Epoch > followed:
+			stopFollowing()
+			followed, stopFollowing = leader.Epoch, s.follow(ctx, leader)
+			ready()
+		}
+	}
+}
+
+// follow passes requests to the leader until stop is called, which also ends those under way.
+func (s *Server) follow(ctx context.Context, leader store.Server) (stop func()) {
+	s.config.Log.Info("another server leads; passing requests to it", "leader", leader.Addresses[0])
+	ctx, cancel := context.WithCancel(ctx)
+	to := s.blankToken()
+	to.Servers = leader.Addresses
+	s.answerWith(api.Follower(ctx, to, s.allAddresses))
+	return func() {
+		s.answerWith(http.HandlerFunc(api.Starting))
+		cancel()
+	}
+}
+
+// keepLease returns when another server leads, or ctx ends.
+func (s *Server) keepLease(ctx context.Context, epoch int64) error {
+	renew := func(ctx context.Context, term time.Duration) error {
+		ctx, cancel := context.WithTimeout(ctx, leaseTerm)
+		defer cancel()
+		return s.store.RenewLease(ctx, epoch, term)
+	}
+	for pause(ctx, leaseRenewal) {
+		// While the database is away no one else can take the lease, unless it is away from this server alone.
+		if err := renew(ctx, leaseTerm); errors.Is(err, store.ErrDeposed) || err != nil && s.knownLeader(ctx, true).Epoch > epoch {
+			return store.ErrDeposed
+		}
+	}
+	return ctx.Err()
+}
+
+// knownLeader returns the other server that leads, if any: as the database last said, or else as the servers say themselves.
+func (s *Server) knownLeader(ctx context.Context, ask bool) (leader store.Server) {
+	for _, other := range *s.others.Load() {
+		if ask {
+			to := s.blankToken()
+			to.Servers = other.Addresses
+			other.Epoch = api.AskEpoch(ctx, to)
+		}
+		if other.Epoch > leader.Epoch {
+			leader = other
+		}
+	}
+	return leader
+}
+
+func (s *Server) meet(ctx context.Context) error {
+	others, err := s.store.Meet(ctx, s.addresses)
+	if err == nil {
+		s.others.Store(&others)
+	}
+	return err
+}
+
+func (s *Server) allAddresses() []string {
+	all := slices.Clone(s.addresses)
+	for _, other := range *s.others.Load() {
+		for _, address := range other.Addresses {
+			if !slices.Contains(all, address) {
+				all = append(all, address)
+			}
+		}
+	}
+	return all
+}
+
+// keepInTouch takes in the other servers' addresses and tokens.
+func (s *Server) keepInTouch(ctx context.Context) {
+	for pause(ctx, meetEvery) {
+		brief, cancel := context.WithTimeout(ctx, leaseTerm)
+		if s.meet(brief) == nil && s.keys.tokens.Reload(brief) == nil {
+			_, _, _ = s.writeTokens(brief, client.Token{}) // It is tried again in a moment.
+		}
+		cancel()
+	}
+}
