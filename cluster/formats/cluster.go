@@ -28,7 +28,7 @@ func ReadFile(path string) (network *cluster.Network, err error) {
 	return network, err
 }
 
-// Read decodes a cluster file in JSON or YAML, gzipped or not.
+// Read decodes a cluster file in JSON or YAML, or Slurm's topology.conf, gzipped or not.
 // It checks the form; cluster.NewNetwork checks the meaning.
 func Read(r io.Reader) (cluster.Cluster, error) {
 	text, err := table.Text(r, MaxClusterBytes)
@@ -42,6 +42,8 @@ func Read(r io.Reader) (cluster.Cluster, error) {
 	switch content := bytes.TrimSpace(data); {
 	case len(content) == 0:
 		return cluster.Cluster{}, errors.New("the cluster file is empty")
+	case slurmStart.Match(content):
+		return readSlurm(data)
 	case content[0] != '{' && content[0] != '/': // a comment is bad JSON rather than bad YAML
 		if data, err = yamlToJSON(data); err != nil {
 			return cluster.Cluster{}, err

@@ -1,4 +1,4 @@
-// Package hostlist reads lists of hosts as Slurm writes them, such as "n[01-04,9],gpu1".
+// Package hostlist reads and writes lists of hosts as Slurm does, such as "n[01-04,9],gpu1".
 package hostlist
 
 import (

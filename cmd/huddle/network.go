@@ -12,7 +12,6 @@ import (
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
-	"github.com/huddle-sched/huddle/cluster/formats"
 )
 
 const (
@@ -24,10 +23,10 @@ func networkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "network",
 		Short:   "Show the network as now believed",
-		Example: "  huddle network --wait 60s --min-nodes 16\n  huddle network -o json > cluster.json",
+		Example: "  huddle network --wait 60s --min-nodes 16\n  huddle network -o json > cluster.json\n  huddle network -o slurm --nodes 'n[1-64]' > topology.conf",
 		Args:    cobra.NoArgs,
 	}
-	flags, output := cmd.Flags(), outputFlag(cmd, "table")
+	flags, output := cmd.Flags(), networkOutputFlags(cmd)
 	file := flags.String("cluster", "", "show this cluster file instead of asking the server")
 	wait := flags.Duration("wait", 0, "wait this long for the nodes to be discovered")
 	minNodes := flags.Uint32("min-nodes", 1, "how many nodes to wait for; alone, it waits a minute")
@@ -38,17 +37,17 @@ func networkCommand() *cobra.Command {
 		var believed cluster.Cluster
 		if *file == "" {
 			believed, err = askForNetwork(cmd.Context(), int(*minNodes), *wait)
-		} else if network, readErr := formats.ReadFile(*file); readErr != nil {
-			err = badInput{readErr}
+		} else if network, readErr := readCluster(*file); readErr != nil {
+			err = readErr
 		} else {
 			believed = network.Cluster()
 		}
 		if err != nil {
 			return err
 		}
-		return printNetwork(believed, output)
+		return output.print(believed)
 	})
-	cmd.AddCommand(declareCommand(), estimateCommand(), probingCommand(), rediscoverCommand())
+	cmd.AddCommand(declareCommand(), estimateCommand(), labelNodesCommand(), probingCommand(), rediscoverCommand())
 	return cmd
 }
 
@@ -98,9 +97,9 @@ func declareCommand() *cobra.Command {
 	return asking(&cobra.Command{Use: "declare FILE", Short: "Replace the server's declarations with a cluster file",
 		Example: "  huddle network declare cluster.yaml", Args: cobra.ExactArgs(1)},
 		func(ctx context.Context, api *client.Client, args []string) (cluster.Cluster, error) {
-			network, err := formats.ReadFile(args[0])
+			network, err := readCluster(args[0])
 			if err != nil {
-				return cluster.Cluster{}, badInput{err}
+				return cluster.Cluster{}, err
 			}
 			believed, err := api.Declare(ctx, network.Cluster())
 			if err != nil {

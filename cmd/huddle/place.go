@@ -15,15 +15,19 @@ import (
 	"github.com/huddle-sched/huddle/placement/traffic"
 )
 
-func placeCommand() *cobra.Command {
+func describePatterns() string {
 	var patterns strings.Builder
 	for _, pattern := range traffic.Patterns() {
 		fmt.Fprintf(&patterns, "\n  %-10s %s\n  %-10s as in %s", pattern.Name, pattern.Summary, "", pattern.Example)
 	}
+	return patterns.String()
+}
+
+func placeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "place",
 		Short: "Choose nodes for a job, and the order of its ranks on them",
-		Long:  "Choose nodes for a job, and the order of its ranks on them.\n\nPatterns:" + patterns.String(),
+		Long:  "Choose nodes for a job, and the order of its ranks on them.\n\nPatterns:" + describePatterns(),
 		Example: `  huddle place --pattern allreduce --ranks 16
   huddle place --traffic traffic.csv --reserve 10m -o hosts > hosts.txt
   huddle place --pattern training:tp=8,dp=4 --ranks-per-node 8 -o torchrun

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -34,6 +35,10 @@ func (c Config) launcher(host string) []string {
 	if len(c.Rsh) == 0 {
 		return []string{"srun", "--overlap", "--nodes=1", "--ntasks=1", "--ntasks-per-node=1", "--nodelist=" + host,
 			"--cpu-bind=none", "--mpi=none", "--unbuffered", "--quiet", c.Program, AgentCommand}
+	}
+	// Launchers need no login on the host that they run on, so there may be none.
+	if own, _ := os.Hostname(); host == own {
+		return []string{c.Program, AgentCommand}
 	}
 	// Like ssh, the command hands its words to a shell.
 	return append(append([]string{}, c.Rsh...), host, launchfile.ShellQuote(c.Program), AgentCommand)
