@@ -1,0 +1,19 @@
+//go:build !linux
+
+package shared
+
+import (
+	"errors"
+	"net"
+	"runtime"
+	"time"
+)
+
+var errNotLinux = errors.New("the transport runs only on Linux")
+
+func NewFile(int) (int, error)            { return NoFile, errNotLinux }
+func Release(_, _, _ int) error           { return errNotLinux }
+func SocketPair() ([2]int, error)         { return [2]int{}, errNotLinux }
+func PeerUser(*net.UnixConn) (int, error) { return 0, errNotLinux }
+func Yield()                              { runtime.Gosched() }
+func Nap(duration time.Duration)          { time.Sleep(duration) }
