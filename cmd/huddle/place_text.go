@@ -12,6 +12,7 @@ import (
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/placement/launchfile"
+	"github.com/huddle-sched/huddle/server/placer"
 )
 
 // maxInlineRanks is the largest job whose hosts the launch command spells out.
@@ -25,7 +26,7 @@ type placementOutput struct {
 
 func placementOutputFlags(cmd *cobra.Command) *placementOutput {
 	output := &placementOutput{format: outputFlag(cmd, append([]string{"table"}, launchfile.Names()...)...)}
-	cmd.Flags().BoolVar(&output.byAddress, "by-address", false, "write each host's address in place of its name")
+	cmd.Flags().BoolVar(&output.byAddress, "by-address", false, "with a launcher's format, write each host's address in place of its name")
 	return output
 }
 
@@ -46,15 +47,15 @@ func (p *placementOutput) print(answer client.Placement, network cluster.Cluster
 	for _, warning := range answer.Warnings {
 		tell("warning: " + warning)
 	}
-	if p.isJSON() {
+	switch p.chosen {
+	case "json":
 		return printJSON(answer)
-	}
-	file, err := p.launchFormat().Write(launchfile.Job{
-		Hosts: launchfile.Locate(answer.Hosts, network.Nodes), CPUsPerRank: answer.PerRank.CPUs, ByAddress: p.byAddress})
-	if err == nil && p.chosen == "table" {
-		return printText(func(w io.Writer) { showPlacement(w, answer, network, file) })
+	case "table":
+		return printText(func(w io.Writer) { showPlacement(w, answer, network) })
 	}
 	tell(describeReservation(answer))
+	file, err := p.launchFormat().Write(launchfile.Job{
+		Hosts: launchfile.Locate(answer.Hosts, network.Nodes), CPUsPerRank: answer.PerRank.CPUs, ByAddress: p.byAddress})
 	if err != nil {
 		return badInput{err}
 	}
@@ -72,7 +73,7 @@ func describeReservation(answer client.Placement) string {
 	return fmt.Sprintf("Reserved as %s until %s.", answer.ID, answer.ExpiresAt.Local().Format(time.DateTime))
 }
 
-func showPlacement(w io.Writer, answer client.Placement, network cluster.Cluster, file launchfile.File) {
+func showPlacement(w io.Writer, answer client.Placement, network cluster.Cluster) {
 	showRanks(w, answer.Hosts, network)
 	fmt.Fprintln(w)
 	row(w, "COMMUNICATION", "TIME (A FLOOR)", "TOTAL")
@@ -90,13 +91,13 @@ func showPlacement(w io.Writer, answer client.Placement, network cluster.Cluster
 	}
 	switch {
 	case len(answer.Hosts) <= maxInlineRanks:
-		fmt.Fprintf(w, "\nLaunch in this order with:\n  %s\n", launchfile.HostsCommand(file.Order, file.Name))
+		fmt.Fprintf(w, "\nLaunch in this order with:\n  %s\n", launchfile.HostsCommand(answer.Hosts, placer.HostsFile))
 	case answer.ID != "":
-		fmt.Fprintf(w, "\nLaunch in this order with:\n  huddle reservations show %s -o hosts > %s\n", answer.ID, file.Name)
+		fmt.Fprintf(w, "\nLaunch in this order with:\n  huddle reservations show %s -o hosts > %s\n", answer.ID, placer.HostsFile)
 	default:
-		fmt.Fprintf(w, "\nRepeat this command with -o hosts > %s, then launch with:\n", file.Name)
+		fmt.Fprintf(w, "\nRepeat this command with -o hosts > %s, then launch with:\n", placer.HostsFile)
 	}
-	fmt.Fprintf(w, "  %s\n", file.Command)
+	fmt.Fprintf(w, "  %s\n", answer.Launch)
 }
 
 func describeGain(answer client.Placement) string {
