@@ -1,122 +1,108 @@
-// Signs in, and keeps the panels fresh.
+// Signs in, and keeps the view that the address names drawn and fresh.
 
-import * as api from "./api.js";
-import { find, notice, update } from "./dom.js";
-import { refreshEvents } from "./events.js";
-import { moment } from "./format.js";
-import { showNetwork } from "./network-panel.js";
-import { Network } from "./network.js";
-import { showNodes } from "./nodes.js";
-import { prepareForm } from "./place.js";
-import { showSummary } from "./summary.js";
+import { ApiError, forgetAnswers, UNAUTHORIZED } from "./lib/api.js";
+import { element, find, update } from "./lib/dom.js";
+import { describeError, field, form } from "./lib/forms.js";
+import { moment } from "./lib/format.js";
+import { follow, live } from "./lib/live.js";
+import { currentRoute } from "./lib/route.js";
+import { caller, forgetCaller, signIn } from "./lib/session.js";
+import { card, code, empty, hint, notice, pick } from "./lib/widgets.js";
+import { drawShell, VIEWS } from "./shell.js";
 
-const POLL_PAUSE_MS = 2000;
+/** @import { Child } from "./lib/dom.js" */
 
-const dashboard = find("dashboard", HTMLElement);
-const signIn = find("sign-in", HTMLElement);
-const signInProblem = find("sign-in-problem", HTMLElement);
-const signOut = find("sign-out", HTMLButtonElement);
-const tokenField = find("token", HTMLInputElement);
-const connection = find("connection", HTMLElement);
+const LEAST_PAUSE_MS = 200;
+/** A refresh is followed by so many times its own length of rest, so that a large cluster leaves the tab idle. */
+const REST_FACTOR = 3;
 
-/** @type {Date | undefined} */
-let refreshedAt;
-/** @type {{ figures: string, network: Network } | undefined} */
-let drawn;
-let isPolling = false;
-let nextPoll = 0;
+const main = find("view");
+/** The view and id that are drawn, and when. */
+let shown = { page: "", at: 0 };
+let latestTurn = 0;
+let isRefreshing = false;
+let isOutdated = false;
 
-/**
- * A large map takes a moment, so it is drawn only when a figure that it shows has changed.
- * @param {Cluster} cluster
- * @returns {Network}
- */
-function refreshNetwork(cluster) {
-  const figures = JSON.stringify(cluster, (key, value) => (key === "load_mbps" || key === "measured_at" ? undefined : value));
-  if (figures !== drawn?.figures) {
-    drawn = { figures, network: new Network(cluster) };
-    showNetwork(drawn.network);
+/** @type {(page: string, content: Child) => void} */
+function show(page, content) {
+  update(main, element("div", { key: page, class: "stack" }, content));
+  if (page !== shown.page && shown.page) {
+    scrollTo(0, 0);
+    main.focus({ preventScroll: true });
   }
-  return drawn.network;
+  shown = { page, at: Date.now() };
+  main.ariaBusy = null;
+  update(find("outage"), []);
+}
+
+/** @type {(refusal?: unknown) => void} */
+function askForToken(refusal) {
+  forgetCaller();
+  follow(false);
+  drawShell(pick(VIEWS, undefined));
+  show("sign-in", element("div", { class: "sign-in" }, card("Sign in", false,
+    refusal !== undefined && describeError(refusal),
+    form("Sign in", "", ({ token = "" }) => signIn(token).then(enter), field("Token", "token", { type: "password", required: true, wide: true })),
+    hint("Paste a token from ", code("huddle tokens create"), ", or the text of ", code("admin.token"), " in the server’s data directory. ",
+      code("huddle demo"), " prints a link that signs you in."))));
+  main.querySelector("input")?.focus();
+}
+
+/** @returns {Promise<void>} */
+async function draw() {
+  if (!caller) return;
+  const turn = ++latestTurn;
+  const route = currentRoute();
+  const view = pick(VIEWS, route.view);
+  const page = `${view}/${view === "api" ? "" : route.id}`;
+  drawShell(view);
+  try {
+    const content = await (await VIEWS[view].load()).render(route);
+    if (turn === latestTurn && caller) show(page, content);
+  } catch (error) {
+    if (turn !== latestTurn || !caller) return;
+    const { message } = /** @type {Error} */ (error);
+    if (!(error instanceof ApiError)) reportError(error);
+    else if (error.problem.status === UNAUTHORIZED) return askForToken();
+    if (page !== shown.page) return show(`${page}/failed`, empty("This cannot be shown", message));
+    main.ariaBusy = null;
+    update(find("outage"), notice("warning", `What you see is from ${moment(shown.at)}; trying again.`, message));
+  }
 }
 
 /** @returns {Promise<void>} */
 async function refresh() {
-  const [nodes, cluster, discovery] = await Promise.all([api.nodes(), api.cluster(), api.discovery()]);
-  await prepareForm(nodes);
-  if (api.token() === null) return;
-  signIn.hidden = true;
-  dashboard.hidden = signOut.hidden = false;
-  showSummary(nodes, refreshNetwork(cluster), discovery);
-  showNodes(nodes);
-  refreshEvents();
-  refreshedAt = new Date();
+  isOutdated = true;
+  if (isRefreshing) return;
+  for (isRefreshing = true; isOutdated;) {
+    isOutdated = false;
+    const started = performance.now();
+    await draw();
+    await new Promise((resolve) => setTimeout(resolve, Math.max(LEAST_PAUSE_MS, REST_FACTOR * (performance.now() - started))));
+  }
+  isRefreshing = false;
 }
 
 /** @returns {Promise<void>} */
-async function poll() {
-  if (isPolling || api.token() === null) return;
-  isPolling = true;
-  clearTimeout(nextPoll);
-  try {
-    await refresh();
-    update(connection, []);
-  } catch (error) {
-    if (!(error instanceof api.ApiError)) throw error;
-    if (api.token() !== null) showOutage(error.message);
-  } finally {
-    isPolling = false;
-    if (!document.hidden) nextPoll = setTimeout(poll, POLL_PAUSE_MS);
+async function enter() {
+  forgetAnswers();
+  await draw();
+  follow(Boolean(caller) && !document.hidden);
+}
+
+/** @returns {Promise<void>} */
+async function navigate() {
+  const linked = new URLSearchParams(location.hash.slice(1)).get("token") ?? undefined;
+  if (linked !== undefined) history.replaceState(null, "", location.pathname);
+  main.ariaBusy = "true";
+  if (caller && linked === undefined) {
+    if (!shown.page.startsWith(`${currentRoute().view}/`)) forgetAnswers();
+    return draw();
   }
+  await signIn(linked).then(enter, (error) => askForToken(linked === undefined && error.problem?.status === UNAUTHORIZED ? undefined : error));
 }
 
-/**
- * @param {string} cause
- * @returns {void}
- */
-function showOutage(cause) {
-  const age = refreshedAt ? ` What you see is from ${moment(refreshedAt)}.` : "";
-  update(connection, [notice("warning", "The server is away; trying again.", cause + age)]);
-}
-
-/**
- * @param {string} [cause] Why the last token was refused.
- * @returns {void}
- */
-function askForToken(cause) {
-  dashboard.hidden = signOut.hidden = true;
-  signIn.hidden = false;
-  drawn = undefined;
-  update(connection, []);
-  update(signInProblem, cause ? [notice("error", "Not signed in:", cause)] : []);
-  tokenField.focus();
-}
-
-/**
- * Takes a token from the address, which then no longer shows it.
- * @returns {void}
- */
-function start() {
-  const linked = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (linked !== null) {
-    history.replaceState(null, "", location.pathname);
-    api.keepToken(linked);
-  }
-  if (api.token() === null) askForToken();
-  else poll();
-}
-
-find("sign-in-form", HTMLFormElement).addEventListener("submit", (event) => {
-  event.preventDefault();
-  api.keepToken(tokenField.value);
-  tokenField.value = "";
-  poll();
-});
-signOut.addEventListener("click", () => {
-  api.dropToken();
-  location.reload();
-});
-api.session.addEventListener("refused", (event) => askForToken(/** @type {CustomEvent<string>} */ (event).detail));
-document.addEventListener("visibilitychange", poll);
-window.addEventListener("hashchange", start);
-start();
+live.addEventListener("outdated", refresh);
+document.addEventListener("visibilitychange", () => follow(Boolean(caller) && !document.hidden));
+window.addEventListener("hashchange", navigate);
+navigate();

@@ -1,11 +1,4 @@
-// The parts of the REST API that the dashboard reads. /openapi.json describes all of it.
-
-interface Problem {
-  status: number;
-  detail: string;
-  errors?: { pointer: string; detail: string }[];
-  refusal?: { never: boolean };
-}
+// What the dashboard reads of nodes, the network and placements. /openapi.json describes all of it.
 
 interface NodeStatus {
   name: string;
@@ -20,7 +13,8 @@ interface NodeStatus {
   gpus: number;
   free_gpus: number;
   labels?: Record<string, string>;
-  usage?: { busy_cpus: number; load: number };
+  usage?: { busy_cpus: number; traffic_mbps: number };
+  last_seen?: string;
   warnings?: string[];
 }
 
@@ -36,6 +30,8 @@ interface Discovery {
 
 interface ClusterEvent {
   at: string;
+  kind: string;
+  subject: string;
   message: string;
 }
 
@@ -43,12 +39,20 @@ interface Link {
   latency_us: number;
   bandwidth_mbps: number;
   origin?: "declared" | "measured" | "inferred" | "lower_bound" | "assumed";
+  load_mbps?: number;
+  measured_at?: string;
   stale?: boolean;
 }
 
 interface Vertex {
   name: string;
   uplink?: Link & { to: string };
+  position?: Position;
+}
+
+interface Position {
+  coordinates_us: number[];
+  height_us: number;
 }
 
 interface Ends {
@@ -69,22 +73,49 @@ interface Pattern {
   summary: string;
 }
 
-interface PlacementRequest {
-  pattern?: string;
-  traffic_text?: string;
-  ranks?: number;
-  ranks_per_node?: number;
-  cpus_per_rank?: number;
-  memory_per_rank?: string;
-}
-
 interface Placement {
   hosts: string[];
+  baseline_hosts: string[];
+  per_rank: Resources;
   cost: { time: number };
   baseline: { time: number };
   gain: number;
   no_gain: boolean;
   bottleneck?: { link: string; direction?: "up" | "down"; seconds: number };
   warnings?: string[];
-  launch: string;
+}
+
+interface Resources {
+  cpus: number;
+  memory: string;
+  gpus: number;
+}
+
+interface LaunchFormat {
+  name: string;
+  summary: string;
+}
+
+interface LaunchFile {
+  name: string;
+  text: string;
+  command: string;
+}
+
+interface Series<Point> {
+  step: string;
+  points: Point[];
+}
+
+interface NodePoint {
+  at: string;
+  busy_cpus: number;
+  used_memory: string;
+  traffic_mbps: number;
+}
+
+interface LinkPoint {
+  at: string;
+  latency_us: number;
+  bandwidth_mbps: number;
 }

@@ -1,0 +1,95 @@
+// Bars in lanes along one axis: a Gantt chart, or the gang matrix.
+
+import { clamp, nearest } from "../lib/numbers.js";
+import { AXIS_HEIGHT, drawAxis, TICK_WIDTH } from "./axis.js";
+import { plot } from "./canvas.js";
+import { colour, FONT_SIZE, GAP, gutter, seriesColour, shorten, write } from "./paint.js";
+
+/** @import { Description } from "../lib/dom.js" */
+/** @import { Quantity } from "./axis.js" */
+/** @import { Box, Caption } from "./canvas.js" */
+/** @import { Pen } from "./paint.js" */
+
+/** @typedef {{ start: number, end: number }} Stretch */
+/** @typedef {{ series: number, text: string, isFaint?: boolean }} Look */
+
+/**
+ * @template {Stretch} Bar
+ * @typedef {object} Chart
+ * @property {string} label
+ * @property {{ name: string, bars: Bar[] }[]} lanes The bars rise in start.
+ * @property {Stretch} span What is in sight.
+ * @property {Quantity["ticks"]} ticks
+ * @property {(bar: Bar) => Look} look
+ * @property {(bar: Bar, lane: number) => Caption} describe
+ * @property {number} [rule] Where to draw a dashed line.
+ */
+
+const TALLEST_LANE = 34;
+const USUAL_HEIGHT = 640;
+/** Beyond this, lanes get thinner than a pixel: browsers refuse a much taller canvas. */
+const GREATEST_HEIGHT = 4096;
+const LEAST_SPACED = 5;
+const LEAST_LABELLED = 16;
+const FAINT = 0.35;
+
+/** @type {(pen: Pen, box: Box, look: Look) => void} */
+function drawBar(pen, { x, y, width, height }, { series, text, isFaint }) {
+  pen.fillStyle = colour(seriesColour(series));
+  pen.globalAlpha = isFaint ? FAINT : 1;
+  pen.fillRect(x, y, width >= LEAST_SPACED ? width - 1 : width, height);
+  pen.globalAlpha = 1;
+  if (Math.min(width, height) < LEAST_LABELLED || pen.measureText(text).width > width - GAP / 2) return;
+  write(pen, text, x + width / 2, y + height / 2, "center", isFaint ? "text" : "black");
+}
+
+/** @type {<Bar extends Stretch>(chart: Chart<Bar>) => Description} */
+export function laneChart({ label, lanes, span, ticks, look, describe, rule }) {
+  return plot(label, (pen, width, setHeight) => {
+    const bottom = Math.min(GREATEST_HEIGHT, lanes.length * clamp(Math.floor(USUAL_HEIGHT / lanes.length), 1, TALLEST_LANE));
+    setHeight(bottom + AXIS_HEIGHT);
+    const pitch = bottom / lanes.length;
+    const margin = Math.floor(pitch / 8);
+    const left = gutter(pen, lanes.map(({ name }) => name), width / 5);
+    /** @type {(value: number) => number} */
+    const across = (value) => left + clamp((value - span.start) / (span.end - span.start), 0, 1) * (width - left - 1);
+    /** @type {(bar: Stretch, row: number) => Box} */
+    const boxOf = ({ start, end }, row) => {
+      const x = Math.round(across(start));
+      return { x, y: row * pitch + margin, width: Math.max(1, Math.round(across(end)) - x), height: pitch - 2 * margin };
+    };
+    const marks = ticks(span.start, span.end, (width - left) / TICK_WIDTH).map(({ at, text }) => ({ at: across(at), text }));
+    drawAxis(pen, marks, { top: 0, bottom, width });
+
+    const inSight = lanes.map(({ bars }) => bars.filter(({ start, end }) => end >= span.start && start <= span.end));
+    const namedEvery = Math.ceil((FONT_SIZE + 2) / pitch);
+    inSight.forEach((bars, row) => {
+      const middle = Math.max((row + 0.5) * pitch, FONT_SIZE / 2);
+      if (row % namedEvery === 0) write(pen, shorten(pen, lanes[row].name, left - GAP), left - GAP, middle, "right");
+      let paintedTo = 0;
+      for (const bar of bars) {
+        const box = boxOf(bar, row);
+        // So the work is bounded by the pixels, however many bars share them.
+        if (box.x + box.width <= paintedTo) continue;
+        paintedTo = box.x + box.width;
+        drawBar(pen, box, look(bar));
+      }
+    });
+    if (rule && rule >= span.start && rule <= span.end) {
+      Object.assign(pen, { strokeStyle: colour("text"), lineWidth: 1.5 }).setLineDash([4, 3]);
+      pen.stroke(new Path2D(`M${across(rule)} 0v${bottom}`));
+    }
+    return {
+      rows: lanes.length,
+      columns: (row) => inSight[row].length,
+      locate(x, y) {
+        const row = Math.floor(y / pitch);
+        /** @type {(bar: Stretch) => number} */
+        const distance = ({ start, end }) => Math.max(across(start) - x, x - across(end));
+        const column = nearest(inSight[row] ?? [], distance);
+        return { row, column: column >= 0 && distance(inSight[row][column]) < GAP ? column : -1 };
+      },
+      inspect: ({ row, column }) => ({ ...boxOf(inSight[row][column], row), ...describe(inSight[row][column], row) }),
+    };
+  });
+}
