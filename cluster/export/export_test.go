@@ -15,6 +15,8 @@ import (
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/cluster/export"
 	"github.com/huddle-sched/huddle/cluster/formats"
+	"github.com/huddle-sched/huddle/cluster/infer"
+	"github.com/huddle-sched/huddle/cluster/infer/latency"
 )
 
 // tree builds a network from paths such as "spine/rack-1/n1".
@@ -162,6 +164,29 @@ func TestPairsAreGroupedAtClearStepsWhateverTheNoise(t *testing.T) {
 			same(t, write(t, "slurm", pairsOf(strings.Fields(places), random)), want)
 		}
 	}
+}
+
+func TestATreeFromWobblingLatenciesExportsAlike(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	exported := func(racks string) string {
+		var names []string
+		roundTrips := make([][]float64, len(racks))
+		for i := range racks {
+			names, roundTrips[i] = append(names, fmt.Sprint("n", i+1)), make([]float64, len(racks))
+			for j := range i {
+				roundTrips[i][j] = map[bool]float64{true: 0.1, false: 0.5}[racks[i] == racks[j]] * (0.9 + 0.2*random.Float64())
+				roundTrips[j][i] = roundTrips[i][j]
+			}
+		}
+		_, model, err := latency.Complete(roundTrips)
+		same(t, err, nil)
+		return write(t, "slurm", infer.FromLatency(names, model, model.Samples()))
+	}
+	const layout = "SwitchName=rack-1 Nodes=n[%s]\nSwitchName=rack-2 Nodes=n[%s]\nSwitchName=spine Switches=rack-[1-2]\n"
+	for range 20 {
+		same(t, exported("aaaabbbb"), fmt.Sprintf(layout, "1-4", "5-8"))
+	}
+	same(t, exported("aababbbb"), fmt.Sprintf(layout, "1-2,4", "3,5-8"))
 }
 
 func TestAnyTreeIsStableAndReadsBack(t *testing.T) {

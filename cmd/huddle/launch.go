@@ -56,8 +56,8 @@ Patterns:` + describePatterns(),
 		}
 		if *file != "" {
 			config.Network, err = readCluster(*file)
-		} else if config.Server, err = connect(); errors.Is(err, fs.ErrNotExist) {
-			err = nil
+		} else if config.Server, err = connect(); errors.As(err, new(*fs.PathError)) {
+			err = nil // There is no local server's token to read.
 		}
 		if err != nil {
 			return err

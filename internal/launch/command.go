@@ -22,9 +22,8 @@ type command struct {
 	// replaced lists the options that would have fought the order.
 	replaced []string
 
-	format launchfile.Format
-	// start returns what runs the ranks in this order, which the file holds in the format.
-	start func(order launchfile.Order, file string) []Process
+	// start returns what runs a rank on each of the hosts, in their order, and saves the files that this needs.
+	start func(hosts []launchfile.Host, files scratch) ([]Process, error)
 	// rsh is the command by which the launcher reaches a host, if the user chose one.
 	rsh []string
 	// recordable is set where Open MPI's monitoring can reach the ranks.
@@ -38,7 +37,7 @@ type command struct {
 
 // parse recognises the launcher, and reads its options and the Slurm allocation, if there is one.
 func parse(ctx context.Context, words []string) (*command, error) {
-	c := &command{words: slices.Clone(words)}
+	c := &command{words: slices.Clone(words), demand: demand{shape: launchfile.Any}}
 	if _, err := exec.LookPath(words[0]); err != nil {
 		return nil, refuse("%v", err)
 	}
@@ -53,7 +52,7 @@ func parse(ctx context.Context, words []string) (*command, error) {
 	case "torchrun":
 		c.readTorchrun(slurm)
 	case "mpirun", "mpiexec", "orterun":
-		c.readMPI(ctx)
+		c.readMPI(ctx, slurm)
 	default:
 		return nil, refuse("%q is none of mpirun, mpiexec, srun and torchrun: put huddle launch directly before the launcher", words[0])
 	}
@@ -63,13 +62,13 @@ func parse(ctx context.Context, words []string) (*command, error) {
 	return c, c.err
 }
 
-func (c *command) readMPI(ctx context.Context) {
+func (c *command) readMPI(ctx context.Context, slurm *allocation) {
 	version, _ := exec.CommandContext(ctx, c.words[0], "--version").CombinedOutput() // What it printed tells all.
 	switch text := strings.TrimSpace(string(version)); {
 	case strings.Contains(text, "Open MPI"), strings.Contains(text, "OpenRTE"):
-		c.readOpenMPI()
+		c.readOpenMPI(slurm)
 	case strings.Contains(text, "HYDRA"):
-		c.readMPICH()
+		c.readMPICH(slurm)
 	default:
 		c.fail("%s is neither Open MPI's nor MPICH's: --version says %.80q", c.words[0], text)
 	}

@@ -16,6 +16,7 @@ type demand struct {
 	// hosts are in the order that the launcher would fill them. If nil, any node will do.
 	hosts   []host
 	exclude []string
+	shape   launchfile.Shape
 	// spread shares the ranks out over all hosts, and overfill lets them outnumber the slots.
 	spread, overfill bool
 	// usualRanks returns how many ranks the launcher starts on so many nodes unless told. If nil, it fills the slots.
@@ -63,9 +64,9 @@ func setOf(names []string) map[string]bool {
 }
 
 // settle works out the counts that were left open, as the launcher would. The network has every host.
-func (d *demand) settle(network *cluster.Network, shape launchfile.Shape) {
+func (d *demand) settle(network *cluster.Network) {
 	nodes := cmp.Or(d.nodes, len(d.hosts))
-	if shape == launchfile.Equal && d.perNode == 0 {
+	if d.shape == launchfile.Equal && d.perNode == 0 {
 		d.perNode = max(d.ranks/max(nodes, 1), 1)
 	}
 	for i, h := range d.hosts {

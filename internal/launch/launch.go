@@ -97,34 +97,26 @@ func (p *Plan) order(ctx context.Context) error {
 	if p.Placement, p.Network = &answer, network.Cluster(); answer.ID != "" {
 		p.cleanups = append(p.cleanups, hold(p.config.Server, answer.ID, term, p.config.Tell))
 	}
-	order, file, err := p.writeFile()
+	folder, err := os.MkdirTemp("", "huddle-launch")
 	if err != nil {
 		return err
 	}
-	if p.Processes = p.command.start(order, file); p.command.replaced != nil {
+	if p.cleanups = append(p.cleanups, func() { os.RemoveAll(folder) }); p.command.replaced != nil {
 		p.config.Tell("replacing " + strings.Join(p.command.replaced, ", "))
 	}
-	return nil
+	p.Processes, err = p.command.start(launchfile.Locate(answer.Hosts, network.Nodes()), scratch(folder))
+	return err
 }
 
-func (p *Plan) writeFile() (_ launchfile.Order, path string, err error) {
-	file, err := p.command.format.Write(launchfile.Job{Hosts: launchfile.Locate(p.Placement.Hosts, p.Network.Nodes)})
-	if err == nil && p.command.format.Shape == launchfile.Equal && InAllocation() {
-		// There it is srun that reads the file, to start one torchrun on each node.
-		nodes := slices.Compact(slices.Clone(p.Placement.Hosts))
-		var tasks launchfile.File
-		tasks, err = launchfile.Srun.Write(launchfile.Job{Hosts: launchfile.Locate(nodes, nil)})
-		file.Text = tasks.Text
-	}
+// scratch is a folder that lasts as long as the launch.
+type scratch string
+
+func (s scratch) save(format launchfile.Format, hosts []launchfile.Host) (_ launchfile.Order, path string, err error) {
+	file, err := format.Write(launchfile.Job{Hosts: hosts})
 	if err != nil {
 		return nil, "", refuse("%v", err)
 	}
-	folder, err := os.MkdirTemp("", "huddle-launch")
-	if err != nil {
-		return nil, "", err
-	}
-	p.cleanups = append(p.cleanups, func() { os.RemoveAll(folder) })
-	path = filepath.Join(folder, file.Name)
+	path = filepath.Join(string(s), file.Name)
 	return file.Order, path, os.WriteFile(path, []byte(file.Text), 0o600)
 }
 

@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -17,16 +18,23 @@ var mpichSyntax = syntax{
 		2: "env genv",
 	}),
 	aliases: map[string]string{
-		"np": "n", "hostfile": "f", "machinefile": "f", "host": "hosts", "hostlist": "hosts", "bootstrap-exec": "launcher-exec",
+		"np": "n", "hostfile": "f", "machinefile": "f", "host": "hosts", "hostlist": "hosts",
+		"bootstrap": "launcher", "bootstrap-exec": "launcher-exec",
 	},
 }
 
-func (c *command) readMPICH() {
+// srunAsRsh starts a command on one node of the allocation.
+const srunAsRsh = `#!/bin/sh
+node=$1; shift
+exec srun --overlap --nodes=1 --ntasks=1 --ntasks-per-node=1 --nodelist="$node" --mpi=none --input=none --quiet sh -c "$*"
+`
+
+func (c *command) readMPICH(slurm *allocation) {
 	c.scan(mpichSyntax)
 	c.refuseParts()
 	c.forbid("the file says what to start where: leave out this option, or huddle launch", "configfile")
 	c.replace("order-nodes")
-	c.format, c.rsh = launchfile.MPICH, strings.Fields(cmp.Or(c.value("launcher-exec"), os.Getenv("HYDRA_LAUNCHER_EXEC")))
+	c.rsh = strings.Fields(cmp.Or(c.value("launcher-exec"), os.Getenv("HYDRA_LAUNCHER_EXEC")))
 	// With more ranks than slots, mpiexec goes round its hosts again.
 	c.ranks, c.perNode, c.overfill = c.takeCount("n"), c.takeCount("ppn"), true
 	files := c.take("f")
@@ -36,7 +44,19 @@ func (c *command) readMPICH() {
 	if c.hosts = c.readHostLists(c.take("hosts"), 1); c.hosts == nil {
 		c.hosts = c.readHostFiles(files, 1)
 	}
-	c.start = func(order launchfile.Order, file string) []Process {
-		return []Process{{Words: c.with("-f", file, "-n", strconv.Itoa(len(order)))}}
+	// Left to itself, mpiexec starts on all nodes with one srun, and so numbers them in Slurm's order.
+	viaSrun := slurm != nil && cmp.Or(c.value("launcher"), os.Getenv("HYDRA_LAUNCHER"), os.Getenv("HYDRA_BOOTSTRAP"), "slurm") == "slurm"
+	var unset []string
+	if viaSrun {
+		c.replace("launcher", "launcher-exec")
+		unset = []string{"HYDRA_LAUNCHER_EXTRA_ARGS"} // They are meant for srun.
+	}
+	c.start = func(hosts []launchfile.Host, files scratch) ([]Process, error) {
+		_, file, err := files.save(launchfile.MPICH, hosts)
+		options := []string{"-f", file, "-n", strconv.Itoa(len(hosts))}
+		if rsh := filepath.Join(string(files), "srun-as-rsh"); viaSrun && err == nil {
+			options, err = append(options, "-launcher", "rsh", "-launcher-exec", rsh), os.WriteFile(rsh, []byte(srunAsRsh), 0o700)
+		}
+		return []Process{{Words: c.with(options...), unset: unset}}, err
 	}
 }

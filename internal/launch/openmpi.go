@@ -3,9 +3,11 @@ package launch
 import (
 	"cmp"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/huddle-sched/huddle/internal/survey"
 	"github.com/huddle-sched/huddle/placement/launchfile"
 )
 
@@ -29,12 +31,12 @@ var openMPISyntax = syntax{
 // mappingParameters choose a mapper, on the command line or in the environment.
 var mappingParameters = []string{"rmaps", "rmaps_base_mapping_policy", "rmaps_base_ranking_policy", "rmaps_default_mapping_policy", "rmaps_default_ranking_policy"}
 
-func (c *command) readOpenMPI() {
+func (c *command) readOpenMPI(slurm *allocation) {
 	c.scan(openMPISyntax)
 	c.refuseParts()
 	c.forbid("the file maps the ranks itself: leave out this option, or huddle launch", "rankfile", "app", "mca rmaps_rank_file_path")
 	c.forbid("say how many ranks go on a node instead, with -N", "npersocket", "ppr")
-	c.format, c.recordable, c.rsh = launchfile.OpenMPI, true, c.openMPIAgent()
+	c.recordable, c.rsh = true, c.openMPIAgent()
 	c.ranks, c.perNode, c.cpusPerRank = c.takeCount("np"), c.takeCount("npernode"), c.takeCount("cpus-per-rank")
 	if c.take("pernode") != nil {
 		c.perNode = 1
@@ -48,9 +50,23 @@ func (c *command) readOpenMPI() {
 		c.replace("mca " + parameter)
 		unset = append(unset, "OMPI_MCA_"+parameter, "PRTE_MCA_"+parameter)
 	}
-	c.start = func(order launchfile.Order, file string) []Process {
-		options := append([]string{"-np", strconv.Itoa(len(order)), "--hostfile", file}, mapping...)
-		return []Process{{Words: c.with(append(options, launchfile.KeepDots(order)...)...), unset: unset}}
+	c.start = func(hosts []launchfile.Host, files scratch) ([]Process, error) {
+		if slurm == nil {
+			nameOwnHost(hosts)
+		}
+		order, file, err := files.save(launchfile.OpenMPI, hosts)
+		options := slices.Concat([]string{"-np", strconv.Itoa(len(order)), "--hostfile", file}, mapping, launchfile.KeepDots(order))
+		return []Process{{Words: c.with(options...), unset: unset}}, err
+	}
+}
+
+// nameOwnHost calls this machine by its host name: the sequential mapper of version 4 knows it by no address or alias.
+func nameOwnHost(hosts []launchfile.Host) {
+	own, err := os.Hostname()
+	for rank, host := range hosts {
+		if err == nil && (survey.IsThisHost(host.Name) || survey.IsThisHost(host.Address)) {
+			hosts[rank].Name = own
+		}
 	}
 }
 
@@ -100,7 +116,7 @@ func (c *command) readMapping() []string {
 		case part == "node", part == "span":
 			c.spread = true
 		case part == "oversubscribe":
-			c.overfill, mapper = true, mapper+":oversubscribe"
+			c.overfill = true
 		case part == "hwtcpus":
 			mapper += ":hwtcpus"
 		}

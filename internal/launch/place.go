@@ -98,19 +98,19 @@ func (p *Plan) rsh() []string {
 
 func (p *Plan) place(ctx context.Context, network *cluster.Network) (client.Placement, error) {
 	c := p.command
-	c.settle(network, c.format.Shape)
+	c.settle(network)
 	request := c.complete(p.config.Request)
 	matrix, err := p.chooseTraffic(&request)
 	if err != nil {
 		return client.Placement{}, err
 	}
 	if p.config.Server != nil && p.tellServerOfSlots(network, &request) {
-		return OnServer(p.config.Server).InShape(ctx, c.format.Shape, request, matrix)
+		return OnServer(p.config.Server).InShape(ctx, c.shape, request, matrix)
 	}
 	if network, err = c.view(network); err != nil {
 		return client.Placement{}, err
 	}
-	return OnNetwork(network).InShape(ctx, c.format.Shape, request, matrix)
+	return OnNetwork(network).InShape(ctx, c.shape, request, matrix)
 }
 
 // tellServerOfSlots puts the hosts' slots into the request, and reports whether it could: a server takes one count for all nodes.

@@ -41,7 +41,7 @@ func (c *command) readSrun(slurm *allocation) {
 	}
 	c.forbid("name the nodes with --nodelist instead", "relative")
 	c.replace("distribution")
-	c.format, c.recordable, c.spread, c.overfill = launchfile.Srun, true, true, c.has("overcommit")
+	c.recordable, c.spread, c.overfill = true, true, c.has("overcommit")
 	c.ranks, c.perNode, c.cpusPerRank = c.takeCount("ntasks"), c.takeCount("ntasks-per-node"), c.count("cpus-per-task")
 	for _, span := range c.take("nodes") {
 		c.nodes = c.number(span[strings.LastIndex(span, "-")+1:], "--nodes")
@@ -76,11 +76,12 @@ func (c *command) readNodes(names ...string) (nodes []string) {
 	return nodes
 }
 
-func (c *command) startSrun(order launchfile.Order, file string) []Process {
+func (c *command) startSrun(hosts []launchfile.Host, files scratch) ([]Process, error) {
+	order, file, err := files.save(launchfile.Srun, hosts)
 	nodes := len(slices.Compact(slices.Sorted(slices.Values(order))))
 	return []Process{{
 		Words: c.with(fmt.Sprint("--ntasks=", len(order)), fmt.Sprint("--nodes=", nodes), "--distribution=arbitrary"),
 		Set:   []string{"SLURM_HOSTFILE=" + file},
 		unset: layoutVariables,
-	}}
+	}}, err
 }

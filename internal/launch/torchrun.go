@@ -24,7 +24,7 @@ var torchrunSyntax = syntax{
 }
 
 // carried matches the variables that go with torchrun to a host, since ssh takes none along.
-var carried = regexp.MustCompile(`^(PATH|LD_LIBRARY_PATH|PYTHON\w*|(NCCL|GLOO|TORCH|PYTORCH|OMP|CUDA)_\w+)=`)
+var carried = regexp.MustCompile(`^(PATH|LD_LIBRARY_PATH|PYTHON\w*|(NCCL|GLOO|TORCH|PYTORCH|PET|OMP|CUDA)_\w+)=`)
 
 // rankFromSlurm runs its arguments as the node whose rank is that of the task. torchrun reads each option also from a PET_ variable.
 const rankFromSlurm = `PET_NODE_RANK=$SLURM_PROCID exec "$@"`
@@ -38,20 +38,21 @@ func (c *command) readTorchrun(slurm *allocation) {
 		return
 	}
 	c.readTorchrunOptions()
-	c.format, c.needsHuddle = launchfile.Torchrun, true
+	c.shape, c.needsHuddle = launchfile.Equal, true
 	found, _ := exec.LookPath(c.words[0]) // It was looked up before.
 	directory, err := os.Getwd()
 	if c.words[0], c.err = found, cmp.Or(c.err, err); !filepath.IsAbs(found) {
 		c.words[0] = filepath.Join(directory, found)
 	}
 	variables := slices.DeleteFunc(os.Environ(), func(setting string) bool { return !carried.MatchString(setting) })
-	c.start = func(order launchfile.Order, _ string) (processes []Process) {
+	c.start = func(hosts []launchfile.Host, files scratch) (processes []Process, err error) {
+		order, _, err := files.save(launchfile.Torchrun, hosts)
 		nodes := order.Blocks()
 		for rank, node := range nodes {
 			words := c.with(append(c.rendezvous(nodes), fmt.Sprint("--node_rank=", rank))...)
 			processes = append(processes, Process{Host: node.Host, Words: words, Set: variables, directory: directory})
 		}
-		return processes
+		return processes, err
 	}
 }
 
@@ -61,11 +62,14 @@ func (c *command) readTorchrunUnderSrun() {
 	torch.readTorchrunOptions()
 	c.err, c.replaced = cmp.Or(c.err, torch.err), append(c.replaced, torch.replaced...)
 	c.nodes, c.ranks, c.perNode, c.cpusPerRank = cmp.Or(torch.nodes, c.nodes, c.ranks), 0, torch.perNode, 0
-	c.format, c.recordable, c.spread, c.usualRanks = launchfile.Torchrun, false, false, nil
-	c.start = func(order launchfile.Order, file string) []Process {
-		nodes := order.Blocks()
-		c.program = append([]string{"sh", "-c", rankFromSlurm, "sh"}, torch.with(torch.rendezvous(nodes)...)...)
-		return c.startSrun(slices.Compact(slices.Clone(order)), file)
+	c.shape, c.recordable, c.spread, c.usualRanks = launchfile.Equal, false, false, nil
+	c.start = func(hosts []launchfile.Host, files scratch) ([]Process, error) {
+		order, _, err := files.save(launchfile.Torchrun, hosts)
+		if err != nil {
+			return nil, err
+		}
+		c.program = append([]string{"sh", "-c", rankFromSlurm, "sh"}, torch.with(torch.rendezvous(order.Blocks())...)...)
+		return c.startSrun(slices.Compact(hosts), files)
 	}
 }
 

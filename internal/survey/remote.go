@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -30,6 +32,16 @@ type remote struct {
 	stop   func()
 }
 
+var ownAddresses = sync.OnceValues(net.InterfaceAddrs)
+
+// IsThisHost reports whether the text is this machine's host name, or one of its addresses.
+func IsThisHost(text string) bool {
+	// What cannot be found out matches nothing.
+	name, _ := os.Hostname()
+	addresses, _ := ownAddresses()
+	return text != "" && (text == name || slices.ContainsFunc(addresses, func(own net.Addr) bool { return strings.HasPrefix(own.String(), text+"/") }))
+}
+
 // launcher returns the command that starts an agent on the host.
 func (c Config) launcher(host string) []string {
 	if len(c.Rsh) == 0 {
@@ -37,7 +49,7 @@ func (c Config) launcher(host string) []string {
 			"--cpu-bind=none", "--mpi=none", "--unbuffered", "--quiet", c.Program, AgentCommand}
 	}
 	// Launchers need no login on the host that they run on, so there may be none.
-	if own, _ := os.Hostname(); host == own {
+	if IsThisHost(host) {
 		return []string{c.Program, AgentCommand}
 	}
 	// Like ssh, the command hands its words to a shell.
