@@ -15,25 +15,28 @@ import (
 type SimulationRequest struct {
 	Name string `json:"name,omitempty" maxLength:"200"`
 
-	Workload string      `json:"workload,omitempty" doc:"The text of a log in Standard Workload Format."`
-	History  string      `json:"history,omitempty" doc:"Replay the server's own jobs that ended within this time, such as 168h."`
-	Trace    []TraceFile `json:"trace,omitempty" doc:"Traced applications, a job each."`
-	Pattern  []string    `json:"pattern,omitempty" doc:"Generated applications, a job each, such as ring or halo3d:4x2x2; see /v1/patterns."`
-	Ranks    int         `json:"ranks,omitempty" doc:"Of each pattern that has no grid. 16 when left out."`
-	Steps    int         `json:"steps,omitempty" doc:"How often a pattern computes and then exchanges. 100 when left out."`
-	Compute  string      `json:"compute,omitempty" doc:"A pattern's computing in each step. 1ms when left out."`
-	Message  string      `json:"message,omitempty" doc:"A pattern's largest message. 32KiB when left out."`
-	Copies   int         `json:"copies,omitempty" doc:"Submit the traces and patterns this many times."`
+	Workload     string      `json:"workload,omitempty" doc:"The text of a log in Standard Workload Format."`
+	History      string      `json:"history,omitempty" doc:"Replay the server's own jobs that ended within this time, such as 168h."`
+	ArrivalScale float64     `json:"arrival_scale,omitempty" doc:"Multiplies a log's arrival times. Below 1 it raises the load."`
+	Trace        []TraceFile `json:"trace,omitempty" doc:"Traced applications, a job each."`
+	Pattern      []string    `json:"pattern,omitempty" doc:"Generated applications, a job each, such as ring or halo3d:4x2x2; see /v1/patterns."`
+	Ranks        int         `json:"ranks,omitempty" doc:"Of each pattern that has no grid. 16 when left out."`
+	Steps        int         `json:"steps,omitempty" doc:"How often a pattern computes and then exchanges. 100 when left out."`
+	Compute      string      `json:"compute,omitempty" doc:"A pattern's computing in each step. 1ms when left out."`
+	Copies       int         `json:"copies,omitempty" doc:"Submit the traces and patterns this many times."`
 
 	Cluster  *cluster.Cluster `json:"cluster,omitempty" doc:"With no cluster, measured or dimemas: one CPU a node on one switch, at 1 Gbit/s and 50 µs, as many as the widest job needs."`
 	Measured bool             `json:"measured,omitempty" doc:"Use the cluster as the server has measured it."`
 	Dimemas  string           `json:"dimemas,omitempty" doc:"The text of a Dimemas configuration (.cfg), as the platform."`
 
 	Latency       string  `json:"latency,omitempty" doc:"From node to node, such as 5us, in place of the platform's."`
+	Startup       string  `json:"startup,omitempty" doc:"CPU time that each end spends on a message between nodes."`
 	Links         int     `json:"links,omitempty" doc:"With buses: each node's input links, and its output links. 1 when left out."`
 	Speed         float64 `json:"speed,omitempty" doc:"How many times faster the processors are than the traced ones."`
 	EagerLimit    string  `json:"eager_limit,omitempty" doc:"Smaller messages leave without waiting for their receive. 64KiB when left out."`
-	ContextSwitch string  `json:"context_switch,omitempty" doc:"What it costs a CPU to change process. 5us when left out."`
+	ContextSwitch string  `json:"context_switch,omitempty" doc:"What it costs a CPU to change process. 5us when left out, and 1ms for a log."`
+	Quantum       string  `json:"quantum,omitempty" doc:"How long a node's own scheduler lets one of several processes run. 4ms when left out."`
+	Place         bool    `json:"place,omitempty" doc:"Place each job by its traffic, as the server does. Otherwise ranks fill the nodes in listed order."`
 	Pool          string  `json:"pool,omitempty" doc:"With buffers: each node's receive buffers. 1MiB when left out."`
 	Seed          uint64  `json:"seed,omitempty"`
 

@@ -29,6 +29,8 @@ const (
 
 func claimOf(p *Process) int {
 	switch {
+	case p.Blocked:
+		return noClaim
 	case p.Satisfied:
 		return canGoOn
 	case p.Unread:

@@ -1,0 +1,110 @@
+// Package events is virtual time: timers that fire in order, ties in the order that they were set.
+package events
+
+import (
+	"math"
+	"time"
+)
+
+// Horizon is later than any simulation may run, and far enough from overflow to be added to itself.
+const Horizon = time.Duration(math.MaxInt64 / 4)
+
+// Nanoseconds rounds a length of time, and keeps it within the Horizon.
+func Nanoseconds(length float64) time.Duration {
+	if !(length < float64(Horizon)) {
+		return Horizon
+	}
+	return time.Duration(max(length, 0) + 0.5)
+}
+
+// Handler is what happens when a timer fires.
+type Handler interface{ Fire() }
+
+// Func is a function as a Handler.
+type Func func()
+
+// Fire calls the function.
+func (f Func) Fire() { f() }
+
+// Timer can be set any number of times. It must not be copied while it is set.
+type Timer struct {
+	Handler Handler
+	// slot is one more than the timer's place in the heap, or zero.
+	slot int
+}
+
+// IsSet reports whether the timer has yet to fire.
+func (t *Timer) IsSet() bool { return t.slot != 0 }
+
+type entry struct {
+	at    time.Duration
+	order uint64
+	timer *Timer
+}
+
+func (e *entry) before(other *entry) bool {
+	return e.at < other.at || (e.at == other.at && e.order < other.order)
+}
+
+// Clock holds the timers. Its heap is written out because it is the simulator's innermost loop.
+type Clock struct {
+	Now  time.Duration
+	heap []entry
+	sets uint64
+}
+
+// After sets the timer, in place of any earlier setting.
+func (c *Clock) After(delay time.Duration, t *Timer) {
+	if !t.IsSet() {
+		c.heap = append(c.heap, entry{})
+		t.slot = len(c.heap)
+	}
+	c.sets++
+	c.settle(t.slot-1, entry{c.Now + min(delay, Horizon), c.sets, t})
+}
+
+// Stop keeps the timer from firing.
+func (c *Clock) Stop(t *Timer) {
+	if !t.IsSet() {
+		return
+	}
+	hole, last := t.slot-1, c.heap[len(c.heap)-1]
+	c.heap, t.slot = c.heap[:len(c.heap)-1], 0
+	if last.timer != t {
+		c.settle(hole, last)
+	}
+}
+
+// Step moves on to the next timer and fires it. It reports whether there was one.
+func (c *Clock) Step() bool {
+	if len(c.heap) == 0 {
+		return false
+	}
+	next := c.heap[0]
+	c.Stop(next.timer)
+	c.Now = next.at
+	next.timer.Handler.Fire()
+	return true
+}
+
+// settle puts e in the hole, or as far up or down from it as it belongs.
+func (c *Clock) settle(hole int, e entry) {
+	heap := c.heap
+	fill := func(from int) {
+		heap[hole] = heap[from]
+		heap[hole].timer.slot, hole = hole+1, from
+	}
+	for hole > 0 && e.before(&heap[(hole-1)/2]) {
+		fill((hole - 1) / 2)
+	}
+	for child := 2*hole + 1; child < len(heap); child = 2*hole + 1 {
+		if child+1 < len(heap) && heap[child+1].before(&heap[child]) {
+			child++
+		}
+		if !heap[child].before(&e) {
+			break
+		}
+		fill(child)
+	}
+	heap[hole], e.timer.slot = e, hole+1
+}
