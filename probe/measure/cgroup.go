@@ -9,15 +9,23 @@ import (
 	"github.com/prometheus/procfs"
 )
 
-// cgroup is a directory in one cgroup hierarchy.
-type cgroup struct {
-	dir     string
-	unified bool
+// Cgroup is a directory in one cgroup hierarchy.
+type Cgroup struct {
+	Dir     string
+	Unified bool
+}
+
+// OwnCgroup returns this process's cgroup for a controller: on v1 if it is mounted there, and otherwise on v2.
+func OwnCgroup(controller string) (own Cgroup, found bool) {
+	if chain := findCgroups("/", controller); chain != nil {
+		return chain[0], true
+	}
+	return own, false
 }
 
 // findCgroups returns this process's cgroup for a controller and those above it,
 // nearest first. A machine may keep some controllers on v1 and others on v2.
-func findCgroups(root, controller string) []cgroup {
+func findCgroups(root, controller string) []Cgroup {
 	proc, err := procfs.NewFS(filepath.Join(root, "proc"))
 	if err != nil {
 		return nil
@@ -44,9 +52,9 @@ func findCgroups(root, controller string) []cgroup {
 		if !holds || err != nil || !filepath.IsLocal(below) {
 			continue
 		}
-		var chain []cgroup
+		var chain []Cgroup
 		for ; ; below = filepath.Dir(below) {
-			chain = append(chain, cgroup{filepath.Join(root, mount.MountPoint, below), unified})
+			chain = append(chain, Cgroup{filepath.Join(root, mount.MountPoint, below), unified})
 			if below == "." {
 				return chain
 			}
@@ -56,7 +64,7 @@ func findCgroups(root, controller string) []cgroup {
 }
 
 // tightest returns the least limit under ceiling in a chain, and how many levels up it is set.
-func tightest(chain []cgroup, ceiling float64, limitOf func(cgroup) float64) (limit float64, level int) {
+func tightest(chain []Cgroup, ceiling float64, limitOf func(Cgroup) float64) (limit float64, level int) {
 	limit, level = ceiling, -1
 	for i, group := range chain {
 		if value := limitOf(group); value > 0 && value < limit {
@@ -67,33 +75,44 @@ func tightest(chain []cgroup, ceiling float64, limitOf func(cgroup) float64) (li
 }
 
 // cpuLimit is the quota in processors, or zero.
-func (c cgroup) cpuLimit() float64 {
-	quota, period := readText(c.dir, "cpu.cfs_quota_us"), readText(c.dir, "cpu.cfs_period_us")
-	if c.unified {
-		quota, period, _ = strings.Cut(readText(c.dir, "cpu.max"), " ")
+func (c Cgroup) cpuLimit() float64 {
+	quota, period := readText(c.Dir, "cpu.cfs_quota_us"), readText(c.Dir, "cpu.cfs_period_us")
+	if c.Unified {
+		quota, period, _ = strings.Cut(readText(c.Dir, "cpu.max"), " ")
 	}
 	return float64(toNumber(quota)) / float64(max(toNumber(period), 1))
 }
 
-func (c cgroup) cpuTime() time.Duration {
-	if c.unified {
-		return time.Duration(readKeyed("usage_usec", c.dir, "cpu.stat")) * time.Microsecond
+func (c Cgroup) cpuTime() time.Duration {
+	if c.Unified {
+		return time.Duration(readKeyed("usage_usec", c.Dir, "cpu.stat")) * time.Microsecond
 	}
-	return time.Duration(readNumber(c.dir, "cpuacct.usage"))
+	return time.Duration(readNumber(c.Dir, "cpuacct.usage"))
 }
 
 // memoryLimit is in bytes, or zero.
-func (c cgroup) memoryLimit() float64 {
-	if c.unified {
-		return float64(readNumber(c.dir, "memory.max"))
+func (c Cgroup) memoryLimit() float64 {
+	if c.Unified {
+		return float64(readNumber(c.Dir, "memory.max"))
 	}
-	return float64(readNumber(c.dir, "memory.limit_in_bytes"))
+	return float64(readNumber(c.Dir, "memory.limit_in_bytes"))
 }
 
 // memoryUsed leaves out the cache that the kernel would drop first.
-func (c cgroup) memoryUsed() int64 {
-	if c.unified {
-		return max(0, readNumber(c.dir, "memory.current")-readKeyed("inactive_file", c.dir, "memory.stat"))
+func (c Cgroup) memoryUsed() int64 {
+	if c.Unified {
+		return max(0, readNumber(c.Dir, "memory.current")-readKeyed("inactive_file", c.Dir, "memory.stat"))
 	}
-	return max(0, readNumber(c.dir, "memory.usage_in_bytes")-readKeyed("total_inactive_file", c.dir, "memory.stat"))
+	return max(0, readNumber(c.Dir, "memory.usage_in_bytes")-readKeyed("total_inactive_file", c.Dir, "memory.stat"))
 }
+
+// OutOfMemory reports whether the kernel has killed a process of the cgroup for want of memory.
+func (c Cgroup) OutOfMemory() bool {
+	if c.Unified {
+		return readKeyed("oom_kill", c.Dir, "memory.events") > 0
+	}
+	return readKeyed("oom_kill", c.Dir, "memory.oom_control") > 0
+}
+
+// Read returns the text of one of the cgroup's files, or nothing if it has no such file.
+func (c Cgroup) Read(file string) string { return readText(c.Dir, file) }

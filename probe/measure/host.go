@@ -22,12 +22,15 @@ import (
 type Host struct {
 	// Node has the host's resources, and no name.
 	Node cluster.Node
+	// Cores lists the logical processors of each physical core.
+	Cores [][]int
+	GPUs  []GPU
 
 	// proc tells gopsutil where the kernel's files are.
 	proc    context.Context
 	threads map[string]bool
 	// With a limit, usage is that of the limited cgroup rather than the machine's.
-	cpuGroup, memoryGroup *cgroup
+	cpuGroup, memoryGroup *Cgroup
 	cpuCapacity           float64
 }
 
@@ -47,29 +50,34 @@ func openHost(root string, allowed []int) (*Host, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the host's memory: %w", err)
 	}
-	cores, topKHz := map[string]bool{}, int64(0)
+	cores, topKHz := map[string]int{}, int64(0)
 	for _, number := range allowed {
 		thread := "cpu" + strconv.Itoa(number)
 		dir := filepath.Join(root, "sys/devices/system/cpu", thread)
 		h.threads[thread] = true
-		cores[cmp.Or(readText(dir, "topology/thread_siblings_list"), thread)] = true
+		siblings := cmp.Or(readText(dir, "topology/thread_siblings_list"), thread)
+		if _, seen := cores[siblings]; !seen {
+			cores[siblings], h.Cores = len(h.Cores), append(h.Cores, nil)
+		}
+		h.Cores[cores[siblings]] = append(h.Cores[cores[siblings]], number)
 		topKHz = max(topKHz, readNumber(dir, "cpufreq/cpuinfo_max_freq"))
 	}
 
 	var level int
-	h.cpuCapacity, level = tightest(findCgroups(root, "cpu"), float64(len(allowed)), cgroup.cpuLimit)
+	h.cpuCapacity, level = tightest(findCgroups(root, "cpu"), float64(len(allowed)), Cgroup.cpuLimit)
 	if accounts := findCgroups(root, "cpuacct"); level >= 0 && level < len(accounts) {
 		h.cpuGroup = &accounts[level]
 	}
 	memoryGroups := findCgroups(root, "memory")
-	memoryLimit, level := tightest(memoryGroups, float64(memory.Total), cgroup.memoryLimit)
+	memoryLimit, level := tightest(memoryGroups, float64(memory.Total), Cgroup.memoryLimit)
 	if level >= 0 {
 		h.memoryGroup = &memoryGroups[level]
 	}
+	h.GPUs = findGPUs(root, os.LookupEnv)
 	h.Node = cluster.Node{
 		CPUs:   max(1, min(len(cores), int(h.cpuCapacity))),
 		Memory: cluster.Bytes(memoryLimit) / cluster.MiB * cluster.MiB,
-		GPUs:   countGPUs(root, os.LookupEnv),
+		GPUs:   len(h.GPUs),
 		Arch:   runtime.GOARCH,
 		CPUMHz: int(topKHz / 1000),
 		Origin: cluster.Measured,

@@ -96,7 +96,7 @@ func TestGPUsAreCountedFromTheirFiles(t *testing.T) {
 		"sys/class/kfd/kfd/topology/nodes/0/gpu_id": "0", "sys/class/kfd/kfd/topology/nodes/1/gpu_id": "4711"})
 	for visible, want := range map[string]int{"unset": 4, "0,2": 3, "": 1, "0,-1,2": 2, "0,1,2,3,4": 4} {
 		lookup := func(name string) (string, bool) { return visible, name == "CUDA_VISIBLE_DEVICES" && visible != "unset" }
-		if got := countGPUs(root, lookup); got != want {
+		if got := len(findGPUs(root, lookup)); got != want {
 			t.Errorf("with %q visible: %d, want %d", visible, got, want)
 		}
 	}

@@ -19,6 +19,6 @@ type Hook interface {
 	Frozen(launch string)
 	// BeforeThaw follows every BeforeFreeze, unless the job ends first.
 	BeforeThaw(launch string)
-	// Leave follows each Join that succeeded, once no process of the job is left.
-	Leave(launch string)
+	// Leave follows each Join that succeeded, once no process of the job is left. A note is added to the job's standard error.
+	Leave(launch string) (note string)
 }

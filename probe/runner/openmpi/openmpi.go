@@ -1,0 +1,127 @@
+//go:build linux
+
+// Package openmpi runs an unmodified Open MPI program with no ssh.
+//
+// mpirun runs on rank 0's node. In place of ssh it calls a script that hands each daemon's command line to the shim,
+// and the server passes that to the daemon's node. Every rank starts as a script that pins it and gives it its own output.
+// Both are shell scripts, since the job's user may have no right to run the probe's binary.
+package openmpi
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/placement/traffic"
+	"github.com/huddle-sched/huddle/probe/runner/confine"
+)
+
+// The programs that a node needs.
+const (
+	Launcher = "mpirun"
+	Pinner   = "taskset"
+	Shell    = "/bin/sh"
+)
+
+const (
+	// hostPrefix and an index stand for a node, whose own name need not resolve, and may hold dots or be this machine's.
+	hostPrefix  = "huddle"
+	dirVariable = "HUDDLE_MPI_DIR"
+)
+
+// Session is one job on one node.
+type Session struct {
+	// Dir holds the scripts and pipes. Only its folder Work is the user's to write.
+	Dir       string
+	Spec      protocol.Spec
+	Interface string
+	// Crowded says that the node offers more CPUs than it has.
+	Crowded bool
+}
+
+func (s Session) path(name ...any) string { return filepath.Join(s.Dir, fmt.Sprint(name...)) }
+
+// Work is the folder of Open MPI's own files.
+func (s Session) Work() string { return s.path("work") }
+
+// Requests is the pipe on which mpirun asks for daemons.
+func (s Session) Requests() string { return s.path("requests") }
+
+// Output returns the pipes that a rank writes to.
+func (s Session) Output(rank int32) (stdout, stderr string) {
+	return s.path("stdout.", rank), s.path("stderr.", rank)
+}
+
+// Started reports whether any rank has started here.
+func (s Session) Started() bool {
+	_, err := os.Lstat(s.path("work/started"))
+	return err == nil
+}
+
+// RankScript returns the path and the text of the script that a rank starts as.
+func (s Session) RankScript(rank int32, pinner string, cpus []int, env []string) (path, text string) {
+	stdout, stderr := s.Output(rank)
+	// mpirun hands its own settings to every rank, and some are true only of its node.
+	return s.path("rank.", rank), fmt.Sprintf("exec >%s 2>%s\n: >%s\nexport %s\nexec %s \"$@\"\n",
+		quote(stdout), quote(stderr), quote(s.path("work/started")), quote(append(s.Settings(), env...)...), quote(pinner, "-c", confine.List(cpus)))
+}
+
+// LauncherFiles returns the text of the files that mpirun reads, by path.
+func (s Session) LauncherFiles() map[string]string {
+	var hosts strings.Builder
+	for _, host := range s.Spec.HostOf {
+		if host == s.Spec.Self {
+			hosts.WriteString("localhost\n")
+		} else {
+			fmt.Fprint(&hosts, hostPrefix, host, "\n")
+		}
+	}
+	return map[string]string{s.path("hosts"): hosts.String(), s.path("agent"): `printf '%s\n' "$*" >` + quote(s.Requests()) + "\n"}
+}
+
+// LauncherArguments returns what follows mpirun.
+func (s Session) LauncherArguments() []string {
+	return append([]string{"-n", strconv.Itoa(len(s.Spec.HostOf)), "--hostfile", s.path("hosts"), "--map-by", "seq", "--bind-to", "none",
+		Shell, "-c", `. "$` + dirVariable + `/rank.$OMPI_COMM_WORLD_RANK"`, "huddle"}, s.Spec.Command...)
+}
+
+// DaemonArguments returns what follows Shell on the other nodes: it waits for the daemon's command line on its input.
+// A process that was born later, into a frozen cgroup, would hold up the shim.
+func DaemonArguments() []string { return []string{"-c", `read -r line && eval "$line"`} }
+
+// ParseRequest reads a line from Requests.
+func (s Session) ParseRequest(line string) (host int, daemon string, ok bool) {
+	name, daemon, _ := strings.Cut(line, " ")
+	host, err := strconv.Atoi(strings.TrimPrefix(name, hostPrefix))
+	return host, daemon, err == nil && host >= 0 && host < len(s.Spec.Hosts) && host != s.Spec.Self
+}
+
+// Sent returns what a rank recorded of its messages when it finished.
+func (s Session) Sent(rank int32, readFile func(string) ([]byte, error)) (volumes []protocol.Volume) {
+	profile, _ := readFile(s.path("work/traffic.", rank, ".prof"))
+	// The other lines would have the reader ask for the files of the other ranks.
+	lines := slices.DeleteFunc(slices.Collect(bytes.Lines(profile)), func(line []byte) bool { return line[0] != 'E' && line[0] != 'I' })
+	matrix, err := traffic.Read(bytes.NewReader(bytes.Join(lines, nil)))
+	if err != nil {
+		return nil // The rank sent nothing, or never finished.
+	}
+	for _, flow := range matrix.Flows {
+		if flow.Src == rank && int(flow.Dst) < len(s.Spec.HostOf) {
+			volumes = append(volumes, protocol.Volume(flow))
+		}
+	}
+	return volumes
+}
+
+func quote(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
+}

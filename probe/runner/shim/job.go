@@ -1,0 +1,115 @@
+//go:build linux
+
+// Package shim is the small process that stands between a probe and the ranks of one job, so that the job outlives the probe.
+//
+// It is the parent of the ranks and the reaper of their orphans, and stays outside their cgroups. It spools their output,
+// holds them to their time limit, thaws them if the probe dies, and leaves its last status in the launch's folder.
+package shim
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/probe/runner/confine"
+	"github.com/huddle-sched/huddle/probe/runner/spool"
+)
+
+// Job is all that a shim is told at its start.
+type Job struct {
+	// Spec's Env has all that the ranks share.
+	Spec  protocol.Spec
+	User  User
+	Group confine.Group
+	Ranks []Rank
+	// Interface is that of the network that jobs use.
+	Interface string
+	// Crowded says that the node offers more CPUs than it has.
+	Crowded bool
+}
+
+// Rank is one of the node's ranks.
+type Rank struct {
+	Number int32
+	// CPUs are logical processors of the machine.
+	CPUs []int
+}
+
+// Scratch is the folder of an MPI job's pipes and shared memory, which the job's user can reach.
+func (j Job) Scratch() string { return filepath.Join("/dev/shm", j.Group.Name) }
+
+// Wish is what the probe wants of a shim now. It is sent when it changes, and when input has come.
+type Wish struct {
+	Phase      protocol.Phase
+	MasterPort int
+	Daemon     string
+	// Share is the part of the time that counts towards the limit.
+	Share float64
+	// Kill skips the grace period.
+	Kill bool
+}
+
+// News comes from a shim when its status changes. Without a Status, it says that there is more output.
+type News struct {
+	Status *protocol.Status `json:",omitempty"`
+	// Stopping says that the job is being ended, and must not be frozen again.
+	Stopping bool `json:",omitempty"`
+	// Process is the shim's id, which is to be trusted only while the connection is open.
+	Process int `json:",omitempty"`
+}
+
+// Folder holds one launch's files. Only the probe's user can read it.
+type Folder string
+
+func (f Folder) path(name string) string { return filepath.Join(string(f), name) }
+
+// Output has frames for the server.
+func (f Folder) Output() spool.Spool { return spool.Spool(f.path("output")) }
+
+// Input has rank 0's standard input.
+func (f Folder) Input() spool.Spool { return spool.Spool(f.path("input")) }
+
+// EndInput marks that no more input will come.
+func (f Folder) EndInput() error { return os.WriteFile(f.path("input.end"), nil, 0o600) }
+
+func (f Folder) inputEnded() bool {
+	_, err := os.Stat(f.path("input.end"))
+	return err == nil
+}
+
+// SaveResult keeps the status of a launch that has ended.
+func (f Folder) SaveResult(status protocol.Status) error {
+	content, err := json.Marshal(status)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(f.path("result.json"), content, 0o600)
+}
+
+// Result returns what SaveResult kept.
+func (f Folder) Result() (status protocol.Status, found bool) {
+	content, _ := os.ReadFile(f.path("result.json"))
+	err := json.Unmarshal(content, &status)
+	return status, err == nil
+}
+
+// Complaints returns what the shim wrote to its standard error.
+func (f Folder) Complaints() string {
+	text, _ := os.ReadFile(f.path("log"))
+	return string(text)
+}
+
+// Nudge wakes one goroutine, however often it is sent meanwhile.
+type Nudge chan struct{}
+
+// NewNudge returns a Nudge that has not been sent.
+func NewNudge() Nudge { return make(Nudge, 1) }
+
+// Send never blocks.
+func (n Nudge) Send() {
+	select {
+	case n <- struct{}{}:
+	default:
+	}
+}
