@@ -5,6 +5,7 @@ package gang
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,6 +68,8 @@ type Job struct {
 	Ranks []*exec.Cmd
 
 	nodes *Nodes
+	// group is the ranks' process group until they are waited for. One call then reaches them all, as with a cgroup.
+	group int
 }
 
 // Admit makes a job with a rank on each of hostOf, and starts nothing.
@@ -94,23 +97,24 @@ func (n *Nodes) Admit(policy string, hostOf ...int) (*Job, error) {
 func (j *Job) StartRank(command ...string) error {
 	rank, output := exec.Command(command[0], command[1:]...), new(bytes.Buffer)
 	rank.Env, rank.Stdout, rank.Stderr = append(os.Environ(), j.Env[len(j.Ranks)]...), output, output
-	rank.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	rank.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true, Pgid: j.group}
 	if err := rank.Start(); err != nil {
 		return err
 	}
-	j.Ranks = append(j.Ranks, rank)
+	j.Ranks, j.group = append(j.Ranks, rank), cmp.Or(j.group, rank.Process.Pid)
 	return nil
 }
 
 // Signal signals every rank.
 func (j *Job) Signal(signal syscall.Signal) {
-	for _, rank := range j.Ranks {
-		_ = rank.Process.Signal(signal) // It may have ended.
+	if j.group != 0 {
+		_ = syscall.Kill(-j.group, signal)
 	}
 }
 
 // Wait waits for the ranks, and returns what they printed, in order.
 func (j *Job) Wait() (output string, err error) {
+	j.group = 0
 	for _, rank := range j.Ranks {
 		err = errors.Join(err, rank.Wait())
 		output += rank.Stdout.(*bytes.Buffer).String()
