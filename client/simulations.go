@@ -16,7 +16,7 @@ type SimulationRequest struct {
 	Name string `json:"name,omitempty" maxLength:"200"`
 
 	Workload     string      `json:"workload,omitempty" doc:"The text of a log in Standard Workload Format."`
-	History      string      `json:"history,omitempty" doc:"Replay the server's own jobs that ended within this time, such as 168h."`
+	History      string      `json:"history,omitempty" doc:"Replay the server's own jobs of the last so much time, such as 168h."`
 	ArrivalScale float64     `json:"arrival_scale,omitempty" doc:"Multiplies a log's arrival times. Below 1 it raises the load."`
 	Trace        []TraceFile `json:"trace,omitempty" doc:"Traced applications, a job each."`
 	Pattern      []string    `json:"pattern,omitempty" doc:"Generated applications, a job each, such as ring or halo3d:4x2x2; see /v1/patterns."`

@@ -29,7 +29,7 @@ func (f *simulateFlags) register(flags *pflag.FlagSet) {
 	orElse := func(usage string, usual any) string { return fmt.Sprintf("%s (default %v)", usage, usual) }
 	flags.SortFlags = false
 	flags.StringVar(&f.workload, "workload", "", "a log of jobs in Standard Workload Format")
-	flags.StringVar(&r.History, "history", "", "replay the server's jobs that ended within this time, such as 168h")
+	flags.StringVar(&r.History, "history", "", "replay the server's ended jobs of the last so much time, such as 168h")
 	flags.Float64Var(&r.ArrivalScale, "arrival-scale", 0, "multiply a log's arrival times; below 1 raises the load")
 	flags.StringArrayVar(&f.traces, "trace", nil, "a job: a Dimemas .dim file, or a SimGrid trace's index file, folder or .tar.gz")
 	flags.StringArrayVar(&r.Pattern, "pattern", nil, "a job that computes and then exchanges this traffic, as in huddle place")

@@ -46,6 +46,8 @@ func (p *parser) readJobs() {
 	var described []string
 	ranks := 0
 	for _, t := range traces {
+		// Names come from files and patterns, and go into every result.
+		t.Name = strings.ToValidUTF8(t.Name[:min(len(t.Name), maxNameBytes)], "")
 		ranks += len(t.Ranks) * copies
 		described = append(described, fmt.Sprintf("%s (%d ranks)", t.Name, len(t.Ranks)))
 		for _, note := range t.Notes {

@@ -24,7 +24,7 @@ func (p *parser) network() (network *cluster.Network, name string) {
 		p.refuse("cluster", errors.New("give only one of a cluster, measured and a Dimemas configuration"))
 	}
 	name = "the given cluster"
-	if r.Measured {
+	if r.Measured || r.History != "" && r.Cluster == nil {
 		name = "the cluster as measured"
 	} else if r.Cluster != nil {
 		var err error

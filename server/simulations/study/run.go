@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -42,7 +43,13 @@ func (s *Study) Run(ctx context.Context, options Options) (client.SimulationRepo
 	workers, ctx := errgroup.WithContext(ctx)
 	workers.SetLimit(max(options.Workers, 1))
 	for i, run := range s.runs {
-		workers.Go(func() error {
+		workers.Go(func() (err error) {
+			// A fault in one simulation must not take down a server that is running jobs.
+			defer func() {
+				if fault := recover(); fault != nil {
+					err = fmt.Errorf("the simulator failed: %v\n%s", fault, debug.Stack())
+				}
+			}()
 			if s.log != nil {
 				results[i], failures[i] = s.runLog(ctx, run, progress.of(i))
 				options.Timeline.addJobs(i, results[i].Jobs)

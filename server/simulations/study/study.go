@@ -16,8 +16,11 @@ import (
 	"github.com/huddle-sched/huddle/server/placer"
 )
 
-// longestSetting bounds every duration of a request but its history.
-const longestSetting = 24 * time.Hour
+const (
+	// longestSetting bounds every duration of a request but its history.
+	longestSetting = 24 * time.Hour
+	maxNameBytes   = 200
+)
 
 // Inputs are what the caller has read or looked up. Each stands in for the request's own.
 type Inputs struct {
@@ -57,11 +60,17 @@ func Parse(request client.SimulationRequest, inputs Inputs) (*Study, error) {
 	default:
 		p.readLog()
 	}
+	if len(request.Name) > maxNameBytes {
+		p.refuse("name", fmt.Errorf("has at most %d bytes", maxNameBytes))
+	}
 	if p.err == nil {
 		p.readSweeps()
 	}
 	return p.Study, p.err
 }
+
+// Workload says in words what the study runs.
+func (s *Study) Workload() string { return s.report.Workload }
 
 // parser keeps the first thing that is wrong with a request.
 type parser struct {
