@@ -48,6 +48,7 @@ interface Vertex {
   name: string;
   uplink?: Link & { to: string };
   position?: Position;
+  origin?: Link["origin"];
 }
 
 interface Position {

@@ -9,6 +9,7 @@ import { remembered } from "../lib/numbers.js";
  * @property {string} name
  * @property {Link} [uplink]
  * @property {Position} [position]
+ * @property {boolean} isProbed Without a probe, its load is unknown.
  * @property {Branch} [parent]
  * @property {number} depth
  * @property {Branch[]} switches Those right below it.
@@ -71,9 +72,12 @@ export class Network {
     const byParent = (vertices) => Map.groupBy(vertices.toSorted((a, b) => byName(a.name, b.name)), ({ uplink }) => uplink?.to);
     const [switchesBelow, nodesBelow] = [byParent(switches), byParent(nodes ?? [])];
     /** @type {(list: Branch[], vertex: Vertex, parent?: Branch) => Branch} */
-    const hang = (list, { name, uplink, position }, parent) => {
+    const hang = (list, { name, uplink, position, origin }, parent) => {
       /** @type {Branch} */
-      const branch = { name, uplink, position, parent, depth: parent ? parent.depth + 1 : 0, nodes: [], switches: [], load: uplink?.load_mbps ?? 0 };
+      const branch = {
+        name, uplink, position, parent, isProbed: origin === "measured",
+        depth: parent ? parent.depth + 1 : 0, nodes: [], switches: [], load: uplink?.load_mbps ?? 0,
+      };
       list.push(branch);
       this.named.set(name, branch);
       branch.nodes = (nodesBelow.get(name) ?? []).map((below) => hang(this.nodes, below, branch));

@@ -50,7 +50,7 @@ function wire(branch, { withLoad, bottleneck }) {
   const share = withLoad ? usedShare(branch) : 0;
   const remark = name === bottleneck ? "bottleneck" : share >= LEAST_LOAD_SHOWN && `load ≤ ${percent(share)}`;
   const look = `wire ${uplink.origin ?? "declared"} ${name === bottleneck ? "bottleneck" : ""}`;
-  return element("span", { class: look, title: `Uplink of ${name}: ${source(uplink)}` },
+  return element("span", { class: look, title: `Uplink of ${name}: ${source(uplink)}${remark ? `, ${remark}` : ""}` },
     element("span", {}, rate(uplink)), meter(share), element("small", {}, remark));
 }
 

@@ -41,7 +41,7 @@ const LINE = 18;
 /** A narrower scale would paint the noise of an even network as if it were structure. */
 const LEAST_SCALE_RATIO = 2;
 /** Denser lines would hide the thin stripe of one slow node. */
-const LEAST_SEPARATED = 14;
+const LEAST_SEPARATED = 24;
 const LEAST_CELL_FOR_FIGURES = 40;
 /** Of 255: on a lighter shade, figures are dark. */
 const LIGHT_SHADE = 140;

@@ -29,7 +29,7 @@ const HEIGHT = 200;
 const Y_TICKS = 4;
 const HEADROOM = 1.08;
 const MARKER_RADIUS = 4;
-const MOST_MARKERS = 30;
+const MARKER_SPACING = 24;
 const DASHES = [[], [7, 3], [2, 3], [9, 3, 2, 3]];
 /** Each is drawn around the origin. There are more than dashes, so that the pairs differ for longer. */
 const MARKERS = ["M-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0", "M-3-3h6v6h-6z", "M0-4.5 4 3h-8z", "M0-4.5 4.5 0 0 4.5-4.5 0z", "M0 4.5 4-3h-8z"];
@@ -56,9 +56,10 @@ function drawSeries(pen, pixels, index, longestStep) {
   pixels.forEach(({ x, y }, at) => (isJoined(at) ? pen.lineTo(x, y) : pen.moveTo(x, y)));
   pen.stroke();
   const marker = new Path2D(MARKERS[index % MARKERS.length]);
+  const isSparse = (pixels.at(-1)?.x ?? 0) - pixels[0]?.x >= MARKER_SPACING * (pixels.length - 1);
   pixels.forEach(({ x, y }, at) => {
-    const isMarked = pixels.length <= MOST_MARKERS || at % Math.ceil(pixels.length / Y_TICKS) === index;
-    if (!isMarked && (isJoined(at) || isJoined(at + 1))) return;
+    // A dense line is marked only where it breaks off.
+    if (!isSparse && isJoined(at + 1)) return;
     pen.translate(x, y);
     pen.fill(marker);
     pen.translate(-x, -y);

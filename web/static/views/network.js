@@ -42,12 +42,13 @@ function speeds(network) {
   /** @type {import("../network/tree.js").Options["face"]} */
   const face = (node) => ({
     text: node.uplink ? rate(node.uplink) + (usedShare(node) >= 0.01 ? `, ${percent(usedShare(node))}` : "") : "",
-    shades: [usedShare(node)], look: slow.has(node) ? "slow" : "",
+    shades: node.isProbed ? [usedShare(node)] : [], look: slow.has(node) ? "slow" : undefined,
   });
   const origins = new Set(network.switches.map(({ uplink }) => uplink && (uplink.origin ?? "declared")));
   const wires = Object.entries(WIRES).map(([origin, meaning]) => origins.has(/** @type {Link["origin"]} */ (origin)) && [swatch(`wire ${origin}`), meaning]);
   return card("Tree", hint("Open a node or switch for its history"),
-    tree("The network", network, { face, withLoad: true }), legend(shareKey("Link in use"), slow.size > 0 && [swatch("slow"), "slow link"], ...wires));
+    tree("The network", network, { face, withLoad: true }),
+    legend(network.nodes.some(({ isProbed }) => isProbed) && shareKey("Link in use"), slow.size > 0 && [swatch("slow"), "slow link"], ...wires));
 }
 
 /** @type {View} */

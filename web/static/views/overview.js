@@ -38,10 +38,10 @@ function capacityTiles(nodes) {
 }
 
 /** @type {(network: Network, discovery: Discovery) => Child} */
-function networkTile({ racks, nodes }, { joined, discovered, step }) {
+function networkTile({ racks, switches, nodes }, { joined, discovered, step }) {
   if (discovered < joined) return tile("Network", `${whole(discovered)} of ${whole(joined)}`, step || "nodes discovered", discovered / joined);
   if (racks.length === 0) return tile("Network", nodes.length > 0 ? "Pairs" : "Unknown", nodes.length > 0 ? "no tree fits" : "no probe is connected");
-  const slowest = least(racks, ({ uplink }) => (uplink && uplink.origin !== "assumed" ? uplink.bandwidth_mbps : Infinity));
+  const slowest = least(switches, ({ uplink }) => (uplink && uplink.origin !== "assumed" ? uplink.bandwidth_mbps : Infinity));
   return tile("Network", count(racks.length, "rack"), slowest < Infinity ? `slowest uplink ${bandwidth(slowest)}` : "no shared uplink known");
 }
 
