@@ -23,7 +23,7 @@ var mayImport = map[string][]string{
 	"client":            {"cluster"},
 	"server":            {"cluster", "placement", "coscheduler", "client", "migrations", "web", "internal/protocol", "internal/gossip", "internal/postgres"},
 	"migrations":        {},
-	"web":               {},
+	"web":               {"cluster"},
 	"internal/table":    {},
 	"internal/token":    {},
 	"internal/datadir":  {},

@@ -1,6 +1,10 @@
 package client
 
 import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
 	"time"
 )
 
@@ -113,13 +117,38 @@ type SlotJob struct {
 	CPUs  map[string][]int `json:"cpus" doc:"By node."`
 }
 
-// Output is one line of /v1/jobs/{id}/logs?format=json. It has Data, Dropped or Job.
-type Output struct {
-	// Position is where to go on from after this line, if it is set.
-	Position int64  `json:"position,omitempty" doc:"If set, ?from= this goes on after this line."`
-	Rank     int32  `json:"rank" doc:"-1 for the words of a launcher."`
-	Stderr   bool   `json:"stderr,omitempty"`
-	Data     []byte `json:"data,omitempty"`
-	Dropped  int64  `json:"dropped,omitempty" doc:"About so many bytes were over the cap, and are gone."`
-	Job      *Job   `json:"job,omitempty" doc:"The job: when following, as its state or reason changes. A final state is the last line."`
+// Submit queues a job. When it could never fit, the error is a *Problem with a Refusal.
+func (c *Client) Submit(ctx context.Context, request JobRequest) (Job, error) {
+	return call[Job](ctx, c, http.MethodPost, "/v1/jobs", request)
 }
+
+// Jobs returns a page of the jobs that are "queued", "running" or "ended", or with an empty state, of all.
+func (c *Client) Jobs(ctx context.Context, state, cursor string, limit int) (JobList, error) {
+	query := url.Values{"cursor": {cursor}, "limit": {fmt.Sprint(limit)}}
+	if state != "" {
+		query.Set("state", state)
+	}
+	return call[JobList](ctx, c, http.MethodGet, "/v1/jobs?"+query.Encode(), nil)
+}
+
+// Job returns one job.
+func (c *Client) Job(ctx context.Context, id string) (Job, error) {
+	return call[Job](ctx, c, http.MethodGet, jobPath(id), nil)
+}
+
+// Cancel ends a job. A running one is still running, and says that it is stopping, until its processes are gone.
+func (c *Client) Cancel(ctx context.Context, id string) (Job, error) {
+	return call[Job](ctx, c, http.MethodDelete, jobPath(id), nil)
+}
+
+// JobTraffic returns what an ended job's ranks were seen to send each other.
+func (c *Client) JobTraffic(ctx context.Context, id string) (JobTraffic, error) {
+	return call[JobTraffic](ctx, c, http.MethodGet, jobPath(id)+"/traffic", nil)
+}
+
+// Matrix returns the gang matrix.
+func (c *Client) Matrix(ctx context.Context) (Matrix, error) {
+	return call[Matrix](ctx, c, http.MethodGet, "/v1/matrix", nil)
+}
+
+func jobPath(id string) string { return "/v1/jobs/" + url.PathEscape(id) }

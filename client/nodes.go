@@ -30,15 +30,18 @@ type Node struct {
 	State      NodeState         `json:"state" enum:"alive,suspect,down,declared"`
 	Draining   bool              `json:"draining" doc:"A draining node gets no new work."`
 	Runnable   bool              `json:"runnable" doc:"Whether the node's probe runs commands."`
+	RunAs      string            `json:"run_as,omitempty" doc:"Who it runs them as: submitter, self or a user's name."`
+	Enforces   []string          `json:"enforces,omitempty" doc:"What it holds jobs to, such as cpus and memory."`
+	Shares     bool              `json:"shares,omitempty" doc:"Whether it has a folder for transfers."`
 	Address    string            `json:"address,omitempty" doc:"On the network that jobs use."`
 	Interface  string            `json:"interface,omitempty" doc:"The interface that is measured."`
 	Switch     string            `json:"switch,omitempty" doc:"The switch that the node hangs off, in a tree."`
 	CPUs       int               `json:"cpus"`
-	FreeCPUs   int               `json:"free_cpus" doc:"Not held by a reservation."`
+	FreeCPUs   int               `json:"free_cpus" doc:"Not held by a job or a reservation."`
 	Memory     cluster.Bytes     `json:"memory"`
-	FreeMemory cluster.Bytes     `json:"free_memory" doc:"Not held by a reservation."`
+	FreeMemory cluster.Bytes     `json:"free_memory" doc:"Not held by a job or a reservation."`
 	GPUs       int               `json:"gpus"`
-	FreeGPUs   int               `json:"free_gpus" doc:"Not held by a reservation."`
+	FreeGPUs   int               `json:"free_gpus" doc:"Not held by a job or a reservation."`
 	Arch       string            `json:"arch,omitempty"`
 	Labels     map[string]string `json:"labels,omitempty"`
 	Usage      *Usage            `json:"usage,omitempty" doc:"The latest sample."`

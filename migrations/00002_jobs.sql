@@ -11,7 +11,8 @@ CREATE TABLE audit (
     at      timestamptz NOT NULL,
     caller  text NOT NULL,
     action  text NOT NULL,
-    subject text NOT NULL
+    subject text NOT NULL,
+    routine boolean NOT NULL -- what submitters do is counted apart, so that it pushes out nothing of an admin's
 );
 
 -- The first statement of every commit. Its lock keeps a successor out until that commit has ended.
@@ -28,19 +29,21 @@ END $$;
 CREATE TABLE jobs (
     id              bigint PRIMARY KEY,
     owner           text NOT NULL,
-    state           text NOT NULL,
-    ended_at        timestamptz,
-    answer          json NOT NULL, -- as the REST API answers it
-    launch          json,          -- where it runs, until every node is clean
-    -- The request and its bulky or secret parts are deleted when the job ends.
-    request         json,
-    payload         json,
-    traffic         json,          -- what its ranks were seen to send
+    stage           text NOT NULL,   -- queued, running or ended
+    standing        bigint NOT NULL, -- the queue is listed by it, highest first
+    live            boolean NOT NULL DEFAULT true, -- it is queued, or holds something on a node
+    version         integer NOT NULL DEFAULT 0,
+    answer          json NOT NULL,   -- as the REST API answers it
+    launch          json,
+    request         json NOT NULL,
+    payload         json,            -- its environment and traffic, deleted when it ends
+    traffic         json,            -- what its ranks were seen to send
     idempotency_key bytea,
     request_hash    bytea
 );
-CREATE INDEX ON jobs (ended_at) WHERE ended_at IS NOT NULL;
-CREATE UNIQUE INDEX ON jobs (idempotency_key) WHERE idempotency_key IS NOT NULL;
+CREATE INDEX ON jobs (standing) WHERE stage = 'queued';
+CREATE INDEX ON jobs (id) WHERE stage = 'running';
+CREATE INDEX ON jobs (idempotency_key) WHERE idempotency_key IS NOT NULL;
 
 CREATE TABLE learned_traffic (
     owner      text NOT NULL,

@@ -59,6 +59,15 @@ func Fits(pool Pool, request Request) bool {
 	return err == nil && len(d.fitting(pool)) > 0
 }
 
+// Refuse is Fits with the reason: it returns the error that Place would, or nil.
+func Refuse(pool Pool, request Request) error {
+	d, err := newDemand(pool, request)
+	if err == nil && len(d.fitting(pool)) == 0 {
+		return d.refuse(pool)
+	}
+	return err
+}
+
 // baseline fills nodes in listed order, within the first domain where that is
 // allowed. It is nil if every such filling crosses an unreachable pair.
 func (d *demand) baseline(fabric *Fabric, j *job.Job, fitting [][]topology.Host) []int32 {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
+	"github.com/huddle-sched/huddle/coscheduler"
 	"github.com/huddle-sched/huddle/internal/datadir"
 	"github.com/huddle-sched/huddle/internal/protocol"
 	"github.com/huddle-sched/huddle/server/discovery"
@@ -44,8 +46,13 @@ type Config struct {
 	ProbeMode               client.ProbeMode
 	Budget, CrossZoneBudget cluster.Bytes
 	ForgetAfter             time.Duration
-	Timers                  state.Timers
-	Log                     *slog.Logger
+	// Keep is how many ended jobs, events and lines of the audit trail are kept.
+	Keep  int
+	Queue coscheduler.Config
+	// Grace is how long a job that must end has from SIGTERM to SIGKILL.
+	Grace  time.Duration
+	Timers state.Timers
+	Log    *slog.Logger
 }
 
 // DefaultConfig keeps to loopback and a private database.
@@ -57,6 +64,9 @@ func DefaultConfig() Config {
 		Budget:          discovery.DefaultBudget,
 		CrossZoneBudget: discovery.DefaultCrossZoneBudget,
 		ForgetAfter:     7 * 24 * time.Hour,
+		Keep:            100_000,
+		Queue:           coscheduler.DefaultConfig(),
+		Grace:           5 * time.Second,
 		Timers:          state.DefaultTimers,
 		Log:             slog.Default(),
 	}
@@ -71,7 +81,10 @@ func (c Config) Check() error {
 	if c.ProbeMode != "" && c.ProbeMode.Check() != nil {
 		return fmt.Errorf("--probing: %w", c.ProbeMode.Check())
 	}
-	return nil
+	if c.Keep < 1 || c.Grace < 0 {
+		return errors.New("--keep must be at least 1, and --grace not negative")
+	}
+	return c.Queue.Check()
 }
 
 // addresses returns the hosts that tokens name, and the address that gossip gives out.

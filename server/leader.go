@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"encoding/hex"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -11,6 +12,7 @@ import (
 	"github.com/huddle-sched/huddle/internal/gossip"
 	"github.com/huddle-sched/huddle/internal/protocol"
 	"github.com/huddle-sched/huddle/server/api"
+	"github.com/huddle-sched/huddle/server/jobs"
 	"github.com/huddle-sched/huddle/server/simulations"
 	"github.com/huddle-sched/huddle/server/state"
 	"github.com/huddle-sched/huddle/server/transfers"
@@ -44,7 +46,7 @@ func (s *Server) startServices(ctx context.Context, epoch int64, workers *sync.W
 			_, _, err := s.writeTokens(ctx, rotated)
 			return err
 		}}
-	live, err := state.Open(ctx, state.Config{Store: s.store, Epoch: epoch, Log: log, Timers: s.config.Timers, TestKey: s.keys.test,
+	live, err := state.Open(ctx, state.Config{Store: s.store, Epoch: epoch, Log: log, Timers: s.config.Timers, TestKey: s.keys.test, Keep: s.config.Keep,
 		ForgetAfter: s.config.ForgetAfter, ProbeMode: s.config.ProbeMode, Budget: s.config.Budget, CrossZoneBudget: s.config.CrossZoneBudget})
 	if err != nil {
 		return routes, err
@@ -64,6 +66,12 @@ func (s *Server) startServices(ctx context.Context, epoch int64, workers *sync.W
 		defer member.Leave()
 		live.Run(ctx, member.Sees)
 	})
+	pin := s.keys.authority.Pin()
+	if routes.Jobs, err = jobs.Open(ctx, jobs.Config{Live: live, Store: s.store, Log: log, Cluster: hex.EncodeToString(pin[:]), Epoch: epoch,
+		Queue: s.config.Queue, Grace: s.config.Grace}); err != nil {
+		return routes, err
+	}
+	workers.Go(func() { routes.Jobs.Run(ctx) })
 	if routes.Transfers, err = transfers.Open(ctx, live, s.store, log); err != nil {
 		return routes, err
 	}

@@ -55,6 +55,7 @@ With neither, they use this user's local server.`,
 	}
 	root.AddCommand(demoCommand(), serverCommand(), probeCommand(), nodesCommand(), networkCommand(),
 		surveyCommand(), surveyAgentCommand(), placeCommand(), reservationsCommand(), eventsCommand(),
+		runCommand(), jobsCommand(), logsCommand(), cancelCommand(), matrixCommand(), tokensCommand(), auditCommand(),
 		launchCommand(), transferCommand(), simulateCommand())
 	return root
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -17,18 +18,25 @@ func nodesCommand() *cobra.Command {
 			list.Nodes, err = api.Nodes(ctx)
 			return list, err
 		}, showNodes)
-	forget := func(api *client.Client, ctx context.Context, name string) (client.Node, error) {
-		return client.Node{Name: name}, api.Forget(ctx, name)
-	}
 	cmd.AddCommand(
-		eachNode("drain", "Keep new work off nodes", "is draining", (*client.Client).Drain),
-		eachNode("resume", "Let drained nodes take work again", "takes work again", (*client.Client).Resume),
-		eachNode("forget", "Remove nodes whose probes have stopped, or declared ones", "is forgotten", forget),
+		eachNode("drain", "Keep new work off nodes", "is draining", quietly((*client.Client).Drain)),
+		eachNode("resume", "Let drained nodes take work again", "takes work again", quietly((*client.Client).Resume)),
+		eachNode("forget", "Remove nodes whose probes have stopped, or declared ones", "is forgotten", (*client.Client).Forget),
+		eachNode("revoke", "Shut nodes' certificates out for good, and forget the nodes", "is revoked", (*client.Client).RevokeNode),
 	)
 	return cmd
 }
 
-func eachNode(verb, summary, outcome string, change func(*client.Client, context.Context, string) (client.Node, error)) *cobra.Command {
+type nodeChange func(api *client.Client, ctx context.Context, name string) error
+
+func quietly(change func(*client.Client, context.Context, string) (client.Node, error)) nodeChange {
+	return func(api *client.Client, ctx context.Context, name string) error {
+		_, err := change(api, ctx, name)
+		return err
+	}
+}
+
+func eachNode(verb, summary, outcome string, change nodeChange) *cobra.Command {
 	type changed struct {
 		Nodes []string `json:"nodes"`
 	}
@@ -38,7 +46,7 @@ func eachNode(verb, summary, outcome string, change func(*client.Client, context
 				return done, err
 			}
 			for i, name := range done.Nodes {
-				if _, err := change(api, ctx, name); err != nil && i > 0 {
+				if err := change(api, ctx, name); err != nil && i > 0 {
 					return done, fmt.Errorf("%w (done for the %s before it)", err, count(i, "node"))
 				} else if err != nil {
 					return done, err
@@ -68,7 +76,7 @@ func showNodes(w io.Writer, list client.NodeList) {
 		fmt.Fprintln(w, "No node has joined. Start `huddle probe --join-file join.token` on each.")
 		return
 	}
-	row(w, "NAME", "STATE", "SWITCH", "ADDRESS", "FREE CPUS", "BUSY", "MEMORY", "USED", "FREE GPUS", "SEEN")
+	row(w, "NAME", "STATE", "SWITCH", "ADDRESS", "FREE CPUS", "BUSY", "MEMORY", "USED", "FREE GPUS", "RUNS AS", "SEEN")
 	for _, node := range list.Nodes {
 		state, busy, used := string(node.State), "-", "-"
 		if node.Draining {
@@ -78,7 +86,7 @@ func showNodes(w io.Writer, list client.NodeList) {
 			busy, used = fmt.Sprintf("%.1f", node.Usage.BusyCPUs), node.Usage.UsedMemory.Rounded()
 		}
 		row(w, node.Name, state, node.Switch, node.Address, fmt.Sprint(node.FreeCPUs, "/", node.CPUs), busy,
-			node.Memory.Rounded(), used, fmt.Sprint(node.FreeGPUs, "/", node.GPUs), ago(node.LastSeen))
+			node.Memory.Rounded(), used, fmt.Sprint(node.FreeGPUs, "/", node.GPUs), cmp.Or(node.RunAs, "-"), ago(node.LastSeen))
 	}
 	for _, node := range list.Nodes {
 		for _, warning := range node.Warnings {

@@ -31,6 +31,11 @@ Each flag is also an environment variable: HUDDLE_DATA_DIR for --data-dir.`,
 	flags.StringVar((*string)(&config.ProbeMode), "probing", "", "full, latency-only or paused (default: as last set, at first full)")
 	budgetFlags(flags, &config.Budget, &config.CrossZoneBudget, ", a day")
 	flags.DurationVar(&config.ForgetAfter, "forget-after", config.ForgetAfter, "forget a node that is silent so long; 0 never does")
+	flags.StringVar((*string)(&config.Queue.Queue), "queue", string(config.Queue.Queue), "who starts: default, gang, easy or fcfs")
+	flags.IntVar(&config.Queue.Slots, "slots", config.Queue.Slots, "how many jobs may take turns on one CPU")
+	flags.DurationVar(&config.Queue.Slice, "slice", config.Queue.Slice, "how long a turn lasts")
+	flags.DurationVar(&config.Grace, "grace", config.Grace, "how long a job that must end has from SIGTERM to SIGKILL")
+	flags.IntVar(&config.Keep, "keep", config.Keep, "how many ended jobs, events and lines of the audit trail to keep")
 	cmd.RunE = action(func(cmd *cobra.Command, _ []string) error {
 		if err := config.Check(); err != nil {
 			return badInput{err}

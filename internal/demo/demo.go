@@ -16,6 +16,7 @@ import (
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/internal/emunet"
+	"github.com/huddle-sched/huddle/internal/protocol"
 	"github.com/huddle-sched/huddle/probe"
 	"github.com/huddle-sched/huddle/server"
 )
@@ -93,6 +94,10 @@ func RunProbe(ctx context.Context, joinToken string, node cluster.Node, links *e
 	config.JoinToken, config.Name, config.DataDir, config.Log = joinToken, node.Name, dir, log.With("probe", node.Name)
 	config.Bind, config.Port, config.Dial = address, 0, links.Dialer(node.Name)
 	config.CPUs, config.Labels = node.CPUs, node.Labels
+	config.RunAs, config.Share = protocol.RunAsSelf, dir+"-share"
+	if err := os.MkdirAll(config.Share, 0o755); err != nil {
+		return err
+	}
 	return probe.Run(ctx, config)
 }
 

@@ -34,8 +34,8 @@ type Server struct {
 }
 
 // StartServer starts the server, with its private database, and waits until it answers.
-func (l *Lab) StartServer() (*Server, error) {
-	process, err := l.Start(Head, "./huddle", "server", "--data-dir", l.Path("server"), "--listen", serverAddress, "--bind", l.ControlAddress(Head))
+func (l *Lab) StartServer(flags ...string) (*Server, error) {
+	process, err := l.Start(Head, append([]string{"./huddle", "server", "--data-dir", l.Path("server"), "--listen", serverAddress, "--bind", l.ControlAddress(Head)}, flags...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,9 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/token"
@@ -32,7 +35,14 @@ type Keyring struct {
 	sessionKey []byte
 	holders    atomic.Pointer[map[Hash]*holder]
 	changing   sync.Mutex
+	// searches keeps wrong tokens from loading the database.
+	searches *rate.Limiter
 }
+
+const (
+	searchesASecond = 10
+	searchPatience  = time.Second
+)
 
 type holder struct {
 	client.Token
@@ -42,7 +52,7 @@ type holder struct {
 
 // Open loads the tokens.
 func Open(ctx context.Context, database *store.Store, sessionKey []byte, blank func() token.Token) (*Keyring, error) {
-	k := &Keyring{store: database, blank: blank, sessionKey: sessionKey}
+	k := &Keyring{store: database, blank: blank, sessionKey: sessionKey, searches: rate.NewLimiter(searchesASecond, searchesASecond)}
 	k.holders.Store(&map[Hash]*holder{})
 	return k, k.Reload(ctx)
 }
@@ -86,6 +96,17 @@ func (k *Keyring) Holder(hash Hash) (client.Caller, context.Context) {
 		return h.Caller, h.valid
 	}
 	return client.Caller{}, nil
+}
+
+// Find is Holder, but also looks for a token that another server has just made.
+func (k *Keyring) Find(ctx context.Context, hash Hash) (client.Caller, context.Context) {
+	if caller, valid := k.Holder(hash); valid != nil || !k.searches.Allow() {
+		return caller, valid
+	}
+	ctx, cancel := context.WithTimeout(ctx, searchPatience)
+	defer cancel()
+	_ = k.Reload(ctx) // Without the database, memory has the last word.
+	return k.Holder(hash)
 }
 
 // List returns a token of each name, in order.

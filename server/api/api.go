@@ -16,6 +16,7 @@ import (
 	"github.com/huddle-sched/huddle/internal/protocol"
 	"github.com/huddle-sched/huddle/server/access"
 	"github.com/huddle-sched/huddle/server/authority"
+	"github.com/huddle-sched/huddle/server/jobs"
 	"github.com/huddle-sched/huddle/server/simulations"
 	"github.com/huddle-sched/huddle/server/state"
 	"github.com/huddle-sched/huddle/server/transfers"
@@ -27,6 +28,7 @@ type Config struct {
 	// Epoch is this leader's.
 	Epoch       int64
 	State       *state.State
+	Jobs        *jobs.Service
 	Transfers   *transfers.Service
 	Simulations *simulations.Service
 	Authority   *authority.Authority
@@ -70,6 +72,8 @@ func New(ctx context.Context, config Config) http.Handler {
 	r.addNetwork()
 	r.addPlacements()
 	r.addLaunchFiles()
+	r.addJobs()
+	r.addJobStreams()
 	r.addTransfers()
 	r.addSimulations()
 	r.addHistory()
@@ -79,6 +83,8 @@ func New(ctx context.Context, config Config) http.Handler {
 
 	router.Post(protocol.EnrolPath, r.enrol)
 	router.Get(protocol.ConnectPath, r.connect)
+	router.Post(protocol.OutputPath, r.takeOutput)
+	router.Get(protocol.InputPath, r.giveInput)
 	router.Get("/", web.Handler().ServeHTTP)
 	router.Get(web.AssetsPath+"*", web.Handler().ServeHTTP)
 	return router
@@ -133,8 +139,10 @@ func creating(operation huma.Operation) huma.Operation {
 	return operation
 }
 
-// page is the query of a list.
-type page struct {
+type page = Page
+
+// Page is the query of a list. The library finds its fields in other inputs only if it is exported.
+type Page struct {
 	Limit  int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
 	Cursor string `query:"cursor" doc:"The next of the last answer."`
 }

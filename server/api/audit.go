@@ -27,7 +27,8 @@ func (r *routes) audit(ctx context.Context, operation *huma.Operation, answer an
 	v, made := visitOf(ctx), textField(answer, "ID")
 	if roleOf(operation) != client.Read || made != "" {
 		subject := cmp.Or(v.request.PathValue("name"), v.request.PathValue("id"), made, textField(answer, "Name"))
-		r.State.Audit(client.Change{At: time.Now().UTC(), Caller: v.caller.Name, Action: operation.OperationID, Subject: subject})
+		r.State.Audit(client.Change{At: time.Now().UTC(), Caller: v.caller.Name, Action: operation.OperationID, Subject: subject},
+			roleOf(operation) != client.Admin)
 	}
 }
 

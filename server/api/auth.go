@@ -99,13 +99,19 @@ func authorize(ctx huma.Context, next func(huma.Context)) {
 }
 
 func forbidden(caller client.Caller, needed client.Role) *client.Problem {
+	if needed == client.Join {
+		return client.NewProblem(http.StatusForbidden, "this is the token %s, and a probe needs the one in join.token", caller.Name)
+	}
 	return client.NewProblem(http.StatusForbidden, "the token %s has the role %s, and this call needs %s", caller.Name, caller.Role, needed)
 }
 
 // admit answers the request itself, and returns no context, unless its token has the role.
 func (r *routes) admit(w http.ResponseWriter, request *http.Request, needed client.Role) (v visit, valid context.Context) {
 	hash, problem := r.credentialOf(request)
-	caller, valid := r.Keyring.Holder(hash)
+	var caller client.Caller
+	if problem == nil {
+		caller, valid = r.Keyring.Find(request.Context(), hash)
+	}
 	switch {
 	case problem != nil:
 	case valid == nil:

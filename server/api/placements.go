@@ -12,27 +12,28 @@ import (
 	"github.com/huddle-sched/huddle/server/placer"
 )
 
-// sentRequest can tell a flow's missing field from a zero.
 type sentRequest struct {
 	client.PlacementRequest
-	Traffic []struct {
-		Src      *int32 `json:"src"`
-		Dst      *int32 `json:"dst"`
-		Bytes    *int64 `json:"bytes"`
-		Messages *int64 `json:"messages"`
-	} `json:"traffic"`
+	Traffic sentFlows `json:"traffic"`
 }
 
-func (sent sentRequest) whole() (client.PlacementRequest, error) {
-	request := sent.PlacementRequest
-	request.Traffic = make([]client.Flow, len(sent.Traffic))
-	for i, flow := range sent.Traffic {
+// sentFlows can tell a flow's missing field from a zero.
+type sentFlows []struct {
+	Src      *int32 `json:"src"`
+	Dst      *int32 `json:"dst"`
+	Bytes    *int64 `json:"bytes"`
+	Messages *int64 `json:"messages"`
+}
+
+func (sent sentFlows) whole() ([]client.Flow, error) {
+	flows := make([]client.Flow, len(sent))
+	for i, flow := range sent {
 		if missing := slices.Index([]bool{flow.Src == nil, flow.Dst == nil, flow.Bytes == nil}, true); missing >= 0 {
-			return request, client.Invalid(fmt.Sprintf("traffic[%d].%s", i, []string{"src", "dst", "bytes"}[missing]), errors.New("is missing"))
+			return nil, client.Invalid(fmt.Sprintf("traffic[%d].%s", i, []string{"src", "dst", "bytes"}[missing]), errors.New("is missing"))
 		}
-		request.Traffic[i] = client.Flow{Src: *flow.Src, Dst: *flow.Dst, Bytes: *flow.Bytes, Messages: flow.Messages}
+		flows[i] = client.Flow{Src: *flow.Src, Dst: *flow.Dst, Bytes: *flow.Bytes, Messages: flow.Messages}
 	}
-	return request, nil
+	return flows, nil
 }
 
 type placeInput struct {
@@ -73,14 +74,13 @@ func (r *routes) addPlacements() {
 
 func (r *routes) place(ctx context.Context, in *placeInput) (client.Placement, error) {
 	sent, raw, err := in.decode()
+	if err == nil {
+		sent.PlacementRequest.Traffic, err = sent.Traffic.whole()
+	}
 	if err != nil {
 		return client.Placement{}, err
 	}
-	request, err := sent.whole()
-	if err != nil {
-		return client.Placement{}, err
-	}
-	job, err := placer.Parse(request, nil)
+	job, err := placer.Parse(sent.PlacementRequest, nil)
 	if err != nil {
 		return client.Placement{}, err
 	}

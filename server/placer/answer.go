@@ -22,7 +22,7 @@ func Place(ctx context.Context, pool placement.Pool, job Job) (client.Placement,
 	}
 	plan, err := placement.Place(ctx, pool, job.Request)
 	if err != nil {
-		return client.Placement{}, nil, toProblem(err)
+		return client.Placement{}, nil, ToProblem(err)
 	}
 	answer := client.Placement{
 		Hosts:      namesOf(pool, plan.Nodes),
@@ -79,8 +79,8 @@ func gain(plan *placement.Placement, objective placement.Objective) float64 {
 	return baseline / cost
 }
 
-// toProblem gives the planner's refusals their HTTP form.
-func toProblem(err error) error {
+// ToProblem gives the planner's refusals their HTTP form.
+func ToProblem(err error) error {
 	if wrong, ok := errors.AsType[*placement.RequestError](err); ok {
 		return client.Invalid(wrong.Field, errors.New(wrong.Problem))
 	}

@@ -63,7 +63,7 @@ func Parse(request client.PlacementRequest, read *traffic.Matrix) (job Job, err 
 	if job.Request.Traffic, err = trafficOf(request, read); err != nil {
 		return job, err
 	}
-	return job, toProblem(job.Request.Check())
+	return job, ToProblem(job.Request.Check())
 }
 
 // ParseReserve reads how long to hold a reservation. Empty text gives zero.

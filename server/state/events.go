@@ -72,7 +72,9 @@ func (s *State) Subscribe(ctx context.Context) <-chan any {
 }
 
 // Audit records a change, and does not wait for that.
-func (s *State) Audit(change client.Change) { s.committer.submit(store.AddChange(change)) }
+func (s *State) Audit(change client.Change, routine bool) {
+	s.committer.submit(store.AddChange(change, routine))
+}
 
 // Events returns a page of past events, newest first.
 func (s *State) Events(ctx context.Context, cursor string, limit int) (list client.EventList, err error) {

@@ -10,14 +10,17 @@ import (
 	"github.com/huddle-sched/huddle/server/store"
 )
 
-const compactEvery = 5 * time.Minute
+const (
+	compactEvery = 5 * time.Minute
+	expireEvery  = 25 * time.Second
+)
 
 // keepHistory writes each node's mean usage, and each link's figures after a test, once a step.
 func (s *State) keepHistory(ctx context.Context) {
 	ticker := time.NewTicker(store.HistoryStep)
 	defer ticker.Stop()
 	recordedAt := map[string]time.Time{}
-	var compactedAt time.Time
+	var compactedAt, expiredAt time.Time
 	for {
 		select {
 		case <-ctx.Done():
@@ -29,6 +32,9 @@ func (s *State) keepHistory(ctx context.Context) {
 		var links map[string][]float64
 		links, recordedAt = testedLinks(s.snapshot.Load().network, recordedAt)
 		err := errors.Join(database.Record(ctx, store.NodeHistory, now, s.takeMeans(compact)), database.Record(ctx, store.LinkHistory, now, links))
+		if now.Sub(expiredAt) > expireEvery {
+			err, expiredAt = errors.Join(err, database.Expire(ctx, s.config.Keep)), now
+		}
 		if compact {
 			err, compactedAt = errors.Join(err, database.Compact(ctx, now)), now
 		}

@@ -63,6 +63,13 @@ func (s *State) describe(snap *snapshot, number int) client.Node {
 	if n := snap.probes[number]; n != nil {
 		answer.ID, answer.State, answer.Interface = n.id, n.state, n.iface
 		answer.Usage, answer.LastSeen, answer.Warnings = n.usage, n.heardAt.UTC(), n.warnings
+		if n.session != nil {
+			hello := n.session.hello
+			answer.Runnable, answer.RunAs, answer.Enforces, answer.Shares = hello.RunAs != "", hello.RunAs, hello.Enforces, hello.Shares
+			if n.session.trouble != "" {
+				answer.Warnings = append(slices.Clone(n.warnings), n.session.trouble)
+			}
+		}
 	}
 	return answer
 }

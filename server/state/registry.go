@@ -51,6 +51,8 @@ type session struct {
 	testKey  []byte
 	sequence uint64
 	askedAt  time.Time
+	// trouble is why the probe has stopped switching gangs.
+	trouble string
 }
 
 func (s *session) peer() protocol.Peer {

@@ -40,7 +40,7 @@ func (s *State) reserve(ctx context.Context, job placer.Job, owner string, repea
 	if answer, repeated, err := s.recall(repeat); repeated {
 		return answer, err
 	}
-	answer, loads, err := placer.Place(ctx, s.snapshot.Load().poolFor(job.Request.PerRank), job)
+	answer, loads, err := placer.Place(ctx, s.snapshot.Load().reservable(job.Request.PerRank), job)
 	if err != nil {
 		return answer, err
 	}

@@ -41,7 +41,16 @@ func (s *State) Serve(ctx context.Context, conn *protocol.Conn, key ed25519.Publ
 	welcome.TestKey = joining.testKey
 	_ = conn.Write(welcome) // A failure shows in the next read.
 	close(welcomed)
-	err := joining.caller.Serve(func(result *protocol.Result) error { return conn.Read(ctx, result) })
+	connected, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	report := s.Foreman(connected, joining.peer(), func(orders protocol.Orders) error { return conn.Write(protocol.Task{Orders: &orders}) })
+	err := joining.caller.Serve(func(result *protocol.Result) error {
+		err := conn.Read(ctx, result)
+		if err == nil && result.Report != nil && s.hearReport(n, joining, result.Report.Trouble) {
+			report(*result.Report)
+		}
+		return err
+	})
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -23,6 +23,8 @@ type snapshot struct {
 	pool placement.Pool
 	// availableMemory is by node number: what the node's probe sees unused, or else its capacity.
 	availableMemory []cluster.Bytes
+	// claims are the jobs', by name.
+	claims map[string]Claim
 }
 
 // view is the part of a snapshot that changes only with the network.
@@ -39,7 +41,7 @@ type view struct {
 
 // publish replaces the snapshot.
 func (s *State) publish() {
-	next := &snapshot{}
+	next := &snapshot{claims: s.claims}
 	if previous := s.snapshot.Load(); previous != nil {
 		next.view = previous.view
 	}
@@ -47,11 +49,16 @@ func (s *State) publish() {
 		next.view, s.networkChanged = s.buildView(next.view), false
 	}
 	nodes := next.network.Nodes()
-	next.pool = placement.Pool{Fabric: next.fabric, Nodes: make([]placement.NodeState, len(nodes)), Held: s.heldLoads()}
+	next.pool = placement.Pool{Fabric: next.fabric, Nodes: make([]placement.NodeState, len(nodes)), Held: append(s.heldLoads(), s.jobLoads...)}
 	next.availableMemory = make([]cluster.Bytes, len(nodes))
 	for name, taken := range s.taken {
 		if number, listed := next.network.Node(name); listed {
 			next.pool.Nodes[number].Taken = taken
+		}
+	}
+	for name, claim := range s.claims {
+		if number, listed := next.network.Node(name); listed {
+			next.pool.Nodes[number].Taken = sum(next.pool.Nodes[number].Taken, claim.Taken)
 		}
 	}
 	for number, n := range next.probes {
@@ -77,6 +84,25 @@ func (s *State) publish() {
 		}
 	}
 	s.snapshot.Store(next)
+	nudge(s.published)
+}
+
+// reservable is poolFor, less what is promised to the head of the queue.
+func (snap *snapshot) reservable(perRank placement.Resources) placement.Pool {
+	pool := snap.poolFor(perRank)
+	if len(snap.claims) > 0 {
+		pool.Nodes = slices.Clone(pool.Nodes)
+	}
+	for name, claim := range snap.claims {
+		if number, listed := snap.network.Node(name); listed {
+			pool.Nodes[number].Taken = sum(pool.Nodes[number].Taken, claim.Promised)
+		}
+	}
+	return pool
+}
+
+func sum(a, b placement.Resources) placement.Resources {
+	return placement.Resources{CPUs: a.CPUs + b.CPUs, Memory: a.Memory + b.Memory, GPUs: a.GPUs + b.GPUs}
 }
 
 // poolFor counts a node as fully loaded if others use the memory that its free CPUs' ranks would need.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
+	"github.com/huddle-sched/huddle/placement"
 	"github.com/huddle-sched/huddle/server/store"
 )
 
@@ -36,6 +37,8 @@ type Config struct {
 	Timers
 	// TestKey is the secret from which the probes' key is made.
 	TestKey []byte
+	// Keep is how many ended jobs, events and lines of the audit trail are kept.
+	Keep int
 	// ForgetAfter removes a node that has been silent so long. Zero never does.
 	ForgetAfter time.Duration
 	// ProbeMode, if set, replaces the stored one.
@@ -53,6 +56,10 @@ type State struct {
 	turn chan struct{}
 	// changed asks for a new snapshot without waiting for the next tick.
 	changed chan struct{}
+	// published tells the job scheduler of a new snapshot.
+	published chan struct{}
+	// Foreman, which must be set before any probe is served, takes on each one that runs jobs.
+	Foreman Foreman
 	events  broadcaster
 	dropped atomic.Int64
 
@@ -60,6 +67,8 @@ type State struct {
 	registry
 	ledger
 	survey
+	claims   map[string]Claim
+	jobLoads []placement.LinkLoad
 	declared cluster.Cluster
 	// draining is by name, and revoked by id.
 	draining, revoked map[string]bool
@@ -73,6 +82,7 @@ func Open(ctx context.Context, config Config) (*State, error) {
 		config:    config,
 		committer: newCommitter(config.Store, config.Epoch),
 		turn:      make(chan struct{}, 1),
+		published: make(chan struct{}, 1),
 		changed:   make(chan struct{}, 1),
 	}
 	var declaredErr, drainsErr, revokedErr error

@@ -6,12 +6,6 @@ import (
 	"github.com/huddle-sched/huddle/client"
 )
 
-// These bound the tables.
-const (
-	keptEvents  = 100_000
-	keptChanges = 1_000_000
-)
-
 // Numbered is an item with its place in the order.
 type Numbered[Item any] struct {
 	Number int64
@@ -29,17 +23,11 @@ func (s *Store) Events(ctx context.Context, before int64, limit int) ([]Numbered
 }
 
 // AddChange adds to the audit trail.
-func AddChange(c client.Change) Write {
-	return write(`INSERT INTO audit (at, caller, action, subject) VALUES ($1, $2, $3, $4)`, c.At, c.Caller, c.Action, c.Subject)
+func AddChange(c client.Change, routine bool) Write {
+	return write(`INSERT INTO audit (at, caller, action, subject, routine) VALUES ($1, $2, $3, $4, $5)`, c.At, c.Caller, c.Action, c.Subject, routine)
 }
 
 // Changes returns up to limit changes numbered below before, newest first.
 func (s *Store) Changes(ctx context.Context, before int64, limit int) ([]Numbered[client.Change], error) {
 	return list[Numbered[client.Change]](ctx, s, `SELECT id, to_json(audit) FROM audit WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
-}
-
-func (s *Store) expireEvents(ctx context.Context) error {
-	return s.apply(ctx,
-		write(`DELETE FROM events WHERE id <= (SELECT max(id) FROM events) - $1`, keptEvents),
-		write(`DELETE FROM audit WHERE id <= (SELECT max(id) FROM audit) - $1`, keptChanges))
 }

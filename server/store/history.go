@@ -96,8 +96,5 @@ func (s *Store) Compact(ctx context.Context, now time.Time) error {
 			batch.Queue(fmt.Sprintf(`DELETE FROM %s WHERE step = $1 AND at < $2`, series.table), int(tier.step.Seconds()), now.Add(-tier.kept))
 		}
 	}
-	if err := s.pool.SendBatch(ctx, &batch).Close(); err != nil {
-		return err
-	}
-	return s.expireEvents(ctx)
+	return s.pool.SendBatch(ctx, &batch).Close()
 }

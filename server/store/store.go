@@ -124,6 +124,15 @@ func list[Row any](ctx context.Context, s *Store, sql string, arguments ...any) 
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Row])
 }
 
+// find is list for at most one row. It returns nil if there is none.
+func find[Row any](ctx context.Context, s *Store, sql string, arguments ...any) (*Row, error) {
+	rows, err := list[Row](ctx, s, sql, arguments...)
+	if len(rows) == 0 {
+		return nil, err
+	}
+	return &rows[0], nil
+}
+
 // IsRefusal reports whether the database answered with an error that waiting will not cure, such as a wrong password.
 func IsRefusal(err error) bool {
 	const startingUp = "57P03"

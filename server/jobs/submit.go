@@ -1,0 +1,133 @@
+package jobs
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/huddle-sched/huddle/client"
+	"github.com/huddle-sched/huddle/coscheduler"
+	"github.com/huddle-sched/huddle/placement"
+	"github.com/huddle-sched/huddle/server/placer"
+	"github.com/huddle-sched/huddle/server/state"
+	"github.com/huddle-sched/huddle/server/store"
+)
+
+const (
+	maxJobs = 1_000_000
+	// savePatience is how long a cancellation waits to be stored.
+	savePatience = 10 * time.Second
+)
+
+// Submit queues a job, and returns once that is durable. One that could not run even on the idle cluster is refused.
+func (s *Service) Submit(ctx context.Context, request client.JobRequest, caller client.Caller, repeat state.Idempotency) (client.Job, error) {
+	asked, err := check(&request, caller)
+	if err != nil {
+		return client.Job{}, err
+	}
+	if repeat.Key != nil {
+		if _, busy := s.submitting.LoadOrStore(string(repeat.Key), true); busy {
+			return client.Job{}, client.NewProblem(http.StatusConflict, "the first request with this Idempotency-Key is still being stored; try again")
+		}
+		defer s.submitting.Delete(string(repeat.Key))
+		if first, err := s.recall(ctx, repeat); err != nil {
+			return client.Job{}, err
+		} else if first != nil {
+			return *first, nil
+		}
+	}
+	if err := placement.Refuse(placement.Pool{Fabric: s.Live.Fabric()}, asked.Request); err != nil {
+		return client.Job{}, placer.ToProblem(err)
+	}
+	row, payload := split(request, caller, asked.Request)
+	standing, err := s.number(&row)
+	if err != nil {
+		return client.Job{}, err
+	}
+	j := s.newJob(row)
+	err = s.Live.Commit(store.AddJob(row, payload, standing, store.Idempotency(repeat)))
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil {
+		s.void[row.Answer.ID] = true
+		s.change(j)
+		return client.Job{}, err
+	}
+	s.jobs[row.ID] = j
+	s.Submitted++
+	s.planner.submit(j)
+	s.Live.Signal("jobs")
+	return row.Answer, nil
+}
+
+// recall returns the job that a repeated request made, if any.
+func (s *Service) recall(ctx context.Context, repeat state.Idempotency) (*client.Job, error) {
+	first, requestHash, err := s.Store.JobByKey(ctx, repeat.Key)
+	if first == nil {
+		return nil, store.Unavailable(err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.void[first.ID]:
+		return nil, nil
+	case !bytes.Equal(requestHash, repeat.Request):
+		return nil, client.Invalid("Idempotency-Key", fmt.Errorf("was used for another request, which made job %s", first.ID))
+	}
+	return first, nil
+}
+
+// split parts a request into a job's row and its payload, which is nil if it is empty.
+func split(request client.JobRequest, caller client.Caller, asked placement.Request) (row store.Job, payload *store.Payload) {
+	if len(request.Env) > 0 || len(request.Traffic) > 0 || request.TrafficText != "" {
+		payload = &store.Payload{Env: request.Env, Traffic: request.Traffic, TrafficText: request.TrafficText}
+	}
+	row.Answer = client.Job{State: client.Queued, Name: request.Name, Owner: caller.Name, Command: request.Command, Ranks: asked.Traffic.Ranks,
+		Priority: request.Priority, TimeLimit: request.TimeLimit, Cosched: request.Cosched, MPI: request.MPI, Exclusive: request.Exclusive,
+		PerRank: client.Resources(asked.PerRank)}
+	request.Env, request.Traffic, request.TrafficText, request.Command, request.Ranks = nil, nil, "", nil, row.Answer.Ranks
+	row.Request = store.Request{JobRequest: request, User: caller.User}
+	return row, payload
+}
+
+// number gives a new job its id and its date, and returns its standing in the queue.
+func (s *Service) number(row *store.Job) (standing int64, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.jobs) >= maxJobs {
+		return 0, client.NewProblem(http.StatusTooManyRequests, "the queue is full, at %d jobs: try again when some have ended", maxJobs)
+	}
+	s.lastID++
+	row.ID, row.Answer.ID, row.Answer.SubmittedAt = s.lastID, strconv.FormatInt(s.lastID, 10), now()
+	s.lastStanding = min(s.lastStanding-1, -row.Answer.SubmittedAt.UnixMicro())
+	return s.lastStanding + int64(row.Answer.Priority)*coscheduler.PriorityStep.Microseconds(), nil
+}
+
+func now() time.Time { return time.Now().UTC().Round(time.Millisecond) }
+
+// Cancel ends a job, and returns once that is durable. Its processes then have the grace period to go.
+func (s *Service) Cancel(ctx context.Context, caller client.Caller, id string) (client.Job, error) {
+	row, changed, err := s.find(ctx, id, caller.MayChange)
+	if err != nil || row.Answer.State.IsFinal() {
+		return s.show(row, caller), err
+	}
+	s.mu.Lock()
+	j := s.jobs[row.ID]
+	if j != nil {
+		s.stop(j, store.Outcome{State: client.Cancelled, Reason: "cancelled by " + caller.Name})
+	}
+	s.mu.Unlock()
+	patience, cancel := context.WithTimeout(ctx, savePatience)
+	defer cancel()
+	for err == nil && !row.Answer.State.IsFinal() && (row.Launch == nil || row.Launch.Outcome.State == "") {
+		if !pause(patience, savePatience, changed) {
+			return client.Job{}, store.Unavailable(patience.Err())
+		}
+		row, changed, err = s.find(ctx, id, caller.MayChange)
+	}
+	return s.show(row, caller), err
+}
