@@ -34,7 +34,7 @@ var mayImport = map[string][]string{
 }
 
 // assemblers may import anything, and only they may import each other.
-var assemblers = []string{"cmd", "bench", "e2e", "deploy", "examples", "internal/demo", "internal/survey", "internal/launch", "internal/doctor", "internal/kubernetes", "internal/lab", "internal/puppet"}
+var assemblers = []string{"cmd", "bench", "e2e", "deploy", "examples", "internal/demo", "internal/survey", "internal/launch", "internal/doctor", "internal/kubernetes", "internal/faults", "internal/lab", "internal/puppet"}
 
 // confined libraries are imported only by these folders.
 var confined = map[string][]string{

@@ -57,6 +57,7 @@ With neither, they use this user's local server.`,
 		surveyCommand(), surveyAgentCommand(), placeCommand(), reservationsCommand(), eventsCommand(),
 		runCommand(), jobsCommand(), logsCommand(), cancelCommand(), matrixCommand(), tokensCommand(), auditCommand(),
 		launchCommand(), transferCommand(), simulateCommand())
+	root.AddCommand(backupCommands()...)
 	return root
 }
 
