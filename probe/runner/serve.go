@@ -18,6 +18,8 @@ const (
 	// mostUnread is how much input may wait for rank 0.
 	mostUnread  = 16 << 20
 	streamPause = 100 * time.Millisecond
+	// longestSilence keeps the server's idea of this node's clock fresh.
+	longestSilence = time.Minute
 )
 
 // Streams is the way to one server for jobs' output and input, as protocol.Streams is.
@@ -49,6 +51,7 @@ func (r *Runner) Serve(ctx context.Context, send func(protocol.Report) error, st
 		}
 		select {
 		case <-r.changed:
+		case <-time.After(longestSilence):
 		case <-ctx.Done():
 		}
 	}

@@ -30,7 +30,7 @@ const (
 
 const (
 	// hostPrefix and an index stand for a node, whose own name need not resolve, and may hold dots or be this machine's.
-	hostPrefix  = "huddle"
+	hostPrefix  = "huddlepeer"
 	dirVariable = "HUDDLE_MPI_DIR"
 )
 
@@ -66,27 +66,34 @@ func (s Session) Started() bool {
 // RankScript returns the path and the text of the script that a rank starts as.
 func (s Session) RankScript(rank int32, pinner string, cpus []int, env []string) (path, text string) {
 	stdout, stderr := s.Output(rank)
+	stdin := os.DevNull
+	if rank == 0 {
+		stdin = "/proc/$PPID/fd/0" // mpirun passes no input to a rank whose output it does not carry, so the rank takes mpirun's.
+	}
 	// mpirun hands its own settings to every rank, and some are true only of its node.
-	return s.path("rank.", rank), fmt.Sprintf("exec >%s 2>%s\n: >%s\nexport %s\nexec %s \"$@\"\n",
-		quote(stdout), quote(stderr), quote(s.path("work/started")), quote(append(s.Settings(), env...)...), quote(pinner, "-c", confine.List(cpus)))
+	return s.path("rank.", rank), fmt.Sprintf("exec <%s >%s 2>%s\n: >%s\nexport %s\nexec %s \"$@\"\n",
+		stdin, quote(stdout), quote(stderr), quote(s.path("work/started")), quote(append(s.Settings(), env...)...), quote(pinner, "-c", confine.List(cpus)))
 }
 
 // LauncherFiles returns the text of the files that mpirun reads, by path.
 func (s Session) LauncherFiles() map[string]string {
 	var hosts strings.Builder
+	ownName, _ := os.Hostname()
 	for _, host := range s.Spec.HostOf {
 		if host == s.Spec.Self {
-			hosts.WriteString("localhost\n")
+			fmt.Fprintln(&hosts, ownName)
 		} else {
 			fmt.Fprint(&hosts, hostPrefix, host, "\n")
 		}
 	}
-	return map[string]string{s.path("hosts"): hosts.String(), s.path("agent"): `printf '%s\n' "$*" >` + quote(s.Requests()) + "\n"}
+	// mpirun asks for the shell to write its command lines for. Those for bash suit sh, and read no profile.
+	agent := `case $2 in echo*) echo /bin/bash ;; *) printf '%s\n' "$*" >` + quote(s.Requests()) + " ;; esac\n"
+	return map[string]string{s.path("hosts"): hosts.String(), s.path("agent"): agent}
 }
 
 // LauncherArguments returns what follows mpirun.
 func (s Session) LauncherArguments() []string {
-	return append([]string{"-n", strconv.Itoa(len(s.Spec.HostOf)), "--hostfile", s.path("hosts"), "--map-by", "seq", "--bind-to", "none",
+	return append([]string{"-n", strconv.Itoa(len(s.Spec.HostOf)), "--hostfile", s.path("hosts"), "--map-by", "seq", "--bind-to", "none", "--stdin", "none",
 		Shell, "-c", `. "$` + dirVariable + `/rank.$OMPI_COMM_WORLD_RANK"`, "huddle"}, s.Spec.Command...)
 }
 

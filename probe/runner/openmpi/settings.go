@@ -25,6 +25,7 @@ func (s Session) Settings() []string {
 		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 		ompi + "plm=rsh", prte + "plm=ssh",
 		ompi + "plm_rsh_agent=" + agent, prte + "plm_ssh_agent=" + agent,
+		"SHELL=" + Shell, ompi + "plm_rsh_assume_same_shell=0", prte + "plm_ssh_assume_same_shell=0",
 		ompi + "plm_rsh_no_tree_spawn=1", prte + "plm_ssh_no_tree_spawn=1",
 		ompi + "plm_rsh_pass_environ_mca_params=0", prte + "plm_ssh_pass_environ_mca_params=0",
 		ompi + "if_base_do_not_resolve=1", prte + "prte_do_not_resolve=1",
