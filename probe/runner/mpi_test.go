@@ -18,6 +18,7 @@ import (
 func runMPI(t *testing.T, nodes []*node, spec protocol.Spec, hostOf ...int) (statuses []protocol.Status) {
 	t.Helper()
 	spec.MPI, spec.HostOf, spec.Hosts = true, hostOf, nil
+	spec.Env = append(spec.Env, "PATH="+os.Getenv("PATH"))
 	for i := range nodes {
 		spec.Hosts = append(spec.Hosts, protocol.Host{Name: fmt.Sprintf("gpu.%d.example", i), Peer: protocol.Peer{Address: fmt.Sprintf("127.0.0.%d:1", i+1)}})
 	}

@@ -39,11 +39,14 @@ func (s Session) Settings() []string {
 		ompi + "btl_vader_backing_directory=" + s.Work(), ompi + "btl_sm_backing_directory=" + s.Work(),
 		ompi + "osc_sm_backing_directory=" + s.Work(), ompi + "osc_rdma_backing_directory=" + s.Work(),
 		ompi + "rtc=^hwloc",
-		ompi + "oob_tcp_if_include=" + s.Interface, prte + "prte_if_include=" + s.Interface,
-		ompi + "btl_tcp_if_include=" + s.Interface,
+		ompi + "oob_tcp_if_include=" + s.Interface, ompi + "btl_tcp_if_include=" + s.Interface,
 		ompi + "mpi_yield_when_idle=" + yield,
 		ompi + "pml_monitoring_enable=1", ompi + "pml_monitoring_enable_output=3",
 		ompi + "pml_monitoring_filename=" + s.path("work/traffic"),
+	}
+	// The launcher of version 5 refuses loopback on a machine that has any other interface.
+	if s.Interface != "lo" {
+		settings = append(settings, prte+"prte_if_include="+s.Interface)
 	}
 	// These policies watch sockets, which shared memory would go round.
 	if s.Spec.Cosched == "pb" || s.Spec.Cosched == "dcs" {
