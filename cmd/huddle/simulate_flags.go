@@ -59,7 +59,7 @@ func (f *simulateFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&r.Pool, "pool", "", orElse("with --buffers, each node's receive buffers", simulator.DefaultPool))
 	flags.StringVar(&r.ContextSwitch, "context-switch", "", orElse("what a change of process costs", fmt.Sprint(simulator.DefaultContextSwitch, "; for a log ", batch.DefaultSwitchCost)))
 	flags.StringVar(&r.Quantum, "quantum", "", orElse("how long a node's own scheduler lets one of several processes run", simulator.DefaultQuantum))
-	flags.Uint64Var(&r.Seed, "seed", 0, "for the sequential processes and --place")
+	flags.Uint64Var(&r.Seed, "seed", 0, "for the sequential processes, the nodes' own schedulers and --place")
 
 	flags.StringVar(&f.timeline, "timeline", "", "also write this file, which Perfetto opens")
 	flags.BoolVar(&f.onServer, "on-server", false, "run on the server, which keeps the result for the dashboard")

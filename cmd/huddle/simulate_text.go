@@ -62,7 +62,6 @@ func showSimulation(w io.Writer, report client.SimulationReport) {
 		}
 		row(w, cells...)
 	}
-	figure := func(value float64) string { return strconv.FormatFloat(cluster.Significant(value), 'f', -1, 64) }
 	row(w, report.Workload+"; on "+report.Platform)
 	row(w)
 	columns := study.Columns(report.Varied)
@@ -77,14 +76,14 @@ func showSimulation(w io.Writer, report client.SimulationReport) {
 		if r.CPU != nil {
 			slowdown = r.MeanSlowdown
 		}
-		line(settingTexts(r, columns), seconds(r.Makespan), figure(r.Throughput*secondsPerHour), fmt.Sprintf("%.1f %%", 100*r.Utilisation),
-			seconds(r.MeanWait), seconds(r.MeanResponse), figure(slowdown))
+		line(settingTexts(r, columns), simulatedTime(r.Makespan), threeDigits(r.Throughput*secondsPerHour), fmt.Sprintf("%.1f %%", 100*r.Utilisation),
+			simulatedTime(r.MeanWait), simulatedTime(r.MeanResponse), threeDigits(slowdown))
 	}
 	if jobs := report.Results[0].Jobs; len(jobs) > 1 && len(jobs) <= tabledJobs {
 		fmt.Fprintln(w, "\nResponse time of each job:")
 		line(headings, eachJob(jobs, func(job client.SimulatedJob) string { return job.Name })...)
 		for _, r := range report.Results {
-			line(settingTexts(r, columns), eachJob(r.Jobs, func(job client.SimulatedJob) string { return seconds(job.Response) })...)
+			line(settingTexts(r, columns), eachJob(r.Jobs, func(job client.SimulatedJob) string { return simulatedTime(job.Response) })...)
 		}
 	}
 	for i, note := range report.Notes {
@@ -93,6 +92,17 @@ func showSimulation(w io.Writer, report client.SimulationReport) {
 		}
 		row(w, note)
 	}
+}
+
+func threeDigits(value float64) string {
+	return strconv.FormatFloat(cluster.Significant(value), 'f', -1, 64)
+}
+
+func simulatedTime(length float64) string {
+	if length >= 10*secondsPerHour {
+		return threeDigits(length/secondsPerHour) + " h"
+	}
+	return seconds(length)
 }
 
 func eachJob(jobs []client.SimulatedJob, text func(client.SimulatedJob) string) (texts []string) {

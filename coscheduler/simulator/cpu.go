@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -31,7 +32,8 @@ type cpu struct {
 	switchLeft             time.Duration
 	quantumEnd, boostEnd   time.Duration
 	// floor rises with the least service of any runnable process. It limits what a sleeper can save up.
-	floor time.Duration
+	floor  time.Duration
+	jitter *rand.Rand
 
 	timer, ticker events.Timer
 	actOn         func(*policy.Process, policy.Action)
@@ -46,12 +48,13 @@ func (s *simulation) cpu(node, number int) *cpu {
 	if c != nil {
 		return c
 	}
-	c = &cpu{sim: s, node: node, number: number, machine: s.machine(node), firstUsed: s.clock.Now}
+	stream := uint64(node)<<32 | uint64(number)
+	c = &cpu{sim: s, node: node, number: number, machine: s.machine(node), firstUsed: s.clock.Now, jitter: rand.New(rand.NewPCG(s.Seed, stream))}
 	c.timer.Handler, c.ticker.Handler = c, events.Func(c.tick)
 	c.actOn = func(p *policy.Process, action policy.Action) { c.act(c.residents[p.ID], action) }
 	s.cpus[[2]int{node, number}], s.used = c, append(s.used, c)
 	if s.Load > 0 {
-		c.add(&process{cpu: c, sequential: newSequential(s.Seed, node, number)})
+		c.add(&process{cpu: c, sequential: newSequential(rand.New(rand.NewPCG(s.Seed, ^stream)))})
 	}
 	return c
 }
@@ -154,22 +157,29 @@ func (c *cpu) dispatch() {
 	if c.boosted != nil && now >= c.boostEnd {
 		c.boosted, c.quantumEnd = nil, now
 	}
-	if c.boosted != nil && !c.boosted.Blocked {
+	switch {
+	case c.boosted != nil && !c.boosted.Blocked:
 		next = c.boosted
-	} else if next == nil || now >= c.quantumEnd {
-		next, c.quantumEnd = c.leastServed(), now+c.sim.Quantum
-	}
-	if next == c.current {
+	case next == nil || now >= c.quantumEnd:
+		next = c.leastServed()
+	default:
 		return
 	}
+	if next != c.current {
+		c.switchTo(next)
+	}
+	// Equal quanta would keep the nodes in step for ever, and so make gangs by accident.
+	c.quantumEnd = now + c.switchLeft + c.sim.Quantum/2 + time.Duration(c.jitter.Int64N(int64(c.sim.Quantum))) + 1
+}
+
+func (c *cpu) switchTo(next *process) {
 	if c.current != nil {
 		c.current.Running = false
 	}
-	if c.current, c.switchLeft = next, 0; next != c.last && c.last != nil {
-		c.switchLeft = c.sim.ContextSwitch
+	if c.switchLeft, next.owed = next.owed, 0; next != c.last && c.last != nil {
+		c.switchLeft += c.sim.ContextSwitch
 	}
-	c.switchLeft, next.owed = c.switchLeft+next.owed, 0
-	c.last, c.quantumEnd, next.Running = next, now+c.switchLeft+c.sim.Quantum, true
+	c.current, c.last, next.Running = next, next, true
 	next.emptyBuffers()
 }
 

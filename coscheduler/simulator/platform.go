@@ -42,7 +42,7 @@ type Platform struct {
 	Pool    cluster.Bytes
 
 	ContextSwitch time.Duration
-	// Quantum is how long a node's own scheduler lets a process run while others want its CPU.
+	// Quantum is how long, on average, a node's own scheduler lets a process run while others want its CPU.
 	Quantum time.Duration
 }
 

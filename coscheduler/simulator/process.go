@@ -144,8 +144,7 @@ type sequential struct {
 	computed bool
 }
 
-func newSequential(seed uint64, node, cpu int) *sequential {
-	random := rand.New(rand.NewPCG(seed, uint64(node)<<32|uint64(cpu)))
+func newSequential(random *rand.Rand) *sequential {
 	return &sequential{random: random, computed: random.IntN(2) == 0}
 }
 
