@@ -3,7 +3,6 @@ package coscheduler
 import (
 	"slices"
 
-	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/coscheduler/internal/bitset"
 	"github.com/huddle-sched/huddle/placement"
 )
@@ -94,49 +93,4 @@ func (n *node) drop(h *holding) {
 		}
 	}
 	n.busyCount, n.cpuCount = n.busy.Count(), n.cpuCount-h.amount.CPUs
-}
-
-// need is what one rank of a job takes on a node.
-func (s *Scheduler) need(e *entry, n *node) placement.Resources {
-	need := e.PerRank
-	if need.Memory == 0 && n.Capacity.Memory > 0 {
-		parts := max(n.Capacity.CPUs, 1)
-		if !e.sharing.alone {
-			parts *= s.config.Slots
-		}
-		need.Memory = n.Capacity.Memory / cluster.Bytes(parts) * cluster.Bytes(need.CPUs)
-	}
-	return need
-}
-
-// allot gives a job the CPUs, GPUs and memory for some ranks on a node, which has room for them in the job's slot.
-func (s *Scheduler) allot(e *entry, n *node, ranks int) Share {
-	amount := times(s.need(e, n), ranks)
-	var gpus, barred bitset.Set
-	for _, h := range n.holdings {
-		gpus.Add(h.gpus)
-		if n.timeShared() || amount.CPUs > n.Capacity.CPUs-n.Reserved.CPUs-n.busyCount {
-			if h.job.slot == e.slot || e.sharing.excludes(h.job.sharing) {
-				barred.Add(h.cpus)
-			}
-		}
-	}
-	// Idle CPUs come first, but as many as are reserved stay idle.
-	taken := slices.Clone(n.busy)
-	cpus := taken.Claim(make([]int, 0, amount.CPUs), min(amount.CPUs, n.Capacity.CPUs-n.Reserved.CPUs-n.busyCount), n.Capacity.CPUs)
-	if len(cpus) < amount.CPUs {
-		barred.Add(bitset.Of(cpus))
-		idle := bitset.Of(taken.Claim(nil, n.Capacity.CPUs, n.Capacity.CPUs))
-		barred.Add(idle)
-		cpus = barred.Claim(cpus, amount.CPUs, n.Capacity.CPUs)
-		barred.Remove(idle)
-		cpus = barred.Claim(cpus, amount.CPUs, n.Capacity.CPUs)
-		slices.Sort(cpus)
-	}
-	share := Share{Node: n.Name, CPUs: cpus, Memory: amount.Memory}
-	if amount.GPUs > 0 {
-		share.GPUs = gpus.Claim(nil, amount.GPUs, n.Capacity.GPUs)
-	}
-	n.hold(e, share)
-	return share
 }

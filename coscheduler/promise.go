@@ -58,11 +58,7 @@ func (s *Scheduler) renewPromise() {
 	if p.current {
 		return
 	}
-	// Jobs with no limit are taken to end in the order of their starts, so a newcomer is never waited for.
-	s.sortRunning()
-	for due, e := range s.running {
-		e.due = due
-	}
+	s.numberRunning()
 	ended := len(s.running)
 	p.slot = 0
 	for slot := range s.slotsOpenTo(s.head) {
@@ -83,14 +79,19 @@ func (s *Scheduler) renewPromise() {
 	p.made, p.current = true, true
 }
 
-// sortRunning puts the running jobs in the order in which they are due to end.
-func (s *Scheduler) sortRunning() {
+// numberRunning puts the running jobs in the order in which they are due to end.
+// Those with no limit are taken to end in the order of their starts, so the head never waits for a newcomer.
+func (s *Scheduler) numberRunning() {
 	slices.SortFunc(s.running, func(a, b *entry) int {
 		if aLeft, bLeft := a.left(), b.left(); aLeft != bLeft {
 			return cmp.Compare(aLeft, bLeft)
 		}
 		return cmp.Compare(a.place.Serial, b.place.Serial)
 	})
+	for due, e := range s.running {
+		e.due = due
+	}
+	s.work += len(s.running)
 }
 
 func (s *Scheduler) foresee(slot, ended int) *view {

@@ -46,6 +46,11 @@ func (s *Scheduler) tryIn(e *entry, slot int, l lane) bool {
 	if !s.fitsOffer(e, o) {
 		return false
 	}
+	e.slot = slot
+	rivals := allEnded
+	if l != idleLane && s.config.Queue == Default {
+		rivals = s.narrow(e)
+	}
 	nodeOf := s.placer.Place(&e.Job, s.offered)
 	s.work += placeWork*e.Ranks + fitsWork*len(s.nodes)
 	s.queue.remove(e)
@@ -53,8 +58,7 @@ func (s *Scheduler) tryIn(e *entry, slot int, l lane) bool {
 		s.refused = append(s.refused, e)
 		return true
 	}
-	e.slot = slot
-	s.start(e, nodeOf, o)
+	s.start(e, nodeOf, o, rivals)
 	return true
 }
 
@@ -81,7 +85,7 @@ func (s *Scheduler) fitsOffer(e *entry, o offer) bool {
 	return false
 }
 
-func (s *Scheduler) start(e *entry, nodeOf []int, o offer) {
+func (s *Scheduler) start(e *entry, nodeOf []int, o offer, rivals int) {
 	allocation := Allocation{Slot: e.slot, ShareOf: make([]int, len(nodeOf))}
 	var nodes, ranks []int
 	shareOn := map[int]int{}
@@ -95,7 +99,7 @@ func (s *Scheduler) start(e *entry, nodeOf []int, o offer) {
 		ranks[share]++
 	}
 	for share, node := range nodes {
-		allocation.Shares = append(allocation.Shares, s.allot(e, s.nodes[node], ranks[share]))
+		allocation.Shares = append(allocation.Shares, s.allot(e, s.nodes[node], ranks[share], rivals))
 		s.promise.charge(node, e.holdings[share].amount, o)
 	}
 	s.run(e)

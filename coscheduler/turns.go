@@ -31,7 +31,7 @@ func (s *Scheduler) deal() {
 	contested := s.contested()
 	s.rotation = max(bits.OnesCount64(contested), 1)
 	if contested != 0 {
-		s.sortRunning()
+		s.numberRunning()
 	}
 	for _, e := range s.running {
 		e.turns = 1 << bits.OnesCount64(contested&(1<<e.slot-1))

@@ -57,18 +57,21 @@ func (s Set) Count() (count int) {
 	return count
 }
 
-// Claim adds the lowest numbers below limit that the set lacks, and appends them to claimed until that holds want.
-func (s *Set) Claim(claimed []int, want, limit int) []int {
-	s.grow((limit + wordBits - 1) / wordBits)
-	for i, word := range *s {
-		for lacking := ^word; lacking != 0; lacking &= lacking - 1 {
-			number := i*wordBits + bits.TrailingZeros64(lacking)
-			if number >= limit || len(claimed) >= want {
-				return claimed
-			}
-			(*s)[i] |= lacking & -lacking
-			claimed = append(claimed, number)
+// Below returns the set of the numbers from 0 to limit-1.
+func Below(limit int) Set {
+	s := make(Set, (limit+wordBits-1)/wordBits)
+	for i := range s {
+		s[i] = 1<<min(limit-i*wordBits, wordBits) - 1
+	}
+	return s
+}
+
+// Take removes the lowest members and appends them to taken, until that holds want or the set is empty.
+func (s Set) Take(taken []int, want int) []int {
+	for i := range s {
+		for ; s[i] != 0 && len(taken) < want; s[i] &= s[i] - 1 {
+			taken = append(taken, i*wordBits+bits.TrailingZeros64(s[i]))
 		}
 	}
-	return claimed
+	return taken
 }
