@@ -1,9 +1,12 @@
 package probe
 
-import "github.com/huddle-sched/huddle/probe/runner"
+import (
+	"github.com/huddle-sched/huddle/cluster"
+	"github.com/huddle-sched/huddle/transport/pool"
+)
 
-// BufferConfig describes the pool that the probe shares with jobs that use package transport.
-type BufferConfig struct{}
-
-// bufferHook is called once, by startJobs. It returns nil if there is no pool.
-func (a *agent) bufferHook() runner.Hook { return nil }
+// BufferConfig describes the pool that the probe shares with jobs that use package transport. The zero value has the defaults.
+type BufferConfig struct {
+	Size cluster.Bytes
+	Mode pool.Mode
+}

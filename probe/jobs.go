@@ -43,10 +43,11 @@ func (a *agent) startJobs(ctx context.Context) error {
 }
 
 // joinJobs runs once the test port is open, before the first hello.
-func (a *agent) joinJobs(context.Context) error {
+func (a *agent) joinJobs(ctx context.Context) error {
 	// Any node may be the reference of others' switching.
 	a.meter.Tester.Handle(measure.ClockService, gang.Clock{}.Answer)
 	if a.jobs.Runner != nil {
+		a.joinBuffers(ctx)
 		a.jobs.Join(a.hello.Interface, func(ctx context.Context, peer protocol.Peer) (net.Conn, error) {
 			return a.meter.Tester.Open(ctx, peer, measure.ClockService)
 		})

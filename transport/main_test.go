@@ -114,7 +114,7 @@ func gather(_ context.Context, job *transport.Job) error {
 	for {
 		from, message, err := job.ReceiveAny()
 		if err != nil {
-			fmt.Println(counts, err)
+			fmt.Printf("%d %v\n", counts, err)
 			return nil
 		}
 		if !bytes.Equal(message, []byte{byte(from), counts[from]}) {

@@ -62,7 +62,7 @@ func add(t *testing.T, d *Driver, launch string, p *policy.Policy, cpus ...int) 
 			return []int{s.Process.Pid}
 		},
 		Weigh: func(factor int) error {
-			if s.weight.Store(int64(factor)); factor == boostedWeight {
+			if s.weight.Swap(int64(factor)) != boostedWeight && factor == boostedWeight {
 				s.boosts.Add(1)
 			}
 			return nil

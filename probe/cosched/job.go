@@ -44,6 +44,7 @@ func (j *job) observe() {
 	now := time.Now()
 	if now.After(j.nextScan) {
 		j.note("watch the job's sockets", j.scan())
+		j.setWeight() // An earlier probe may have left a boost.
 		j.nextScan = now.Add(max(scanPeriod, scanThrift*time.Since(now)))
 	}
 	j.process.Unread = j.unread != nil && j.unread.hasData()
@@ -86,11 +87,15 @@ func (j *job) scan() (err error) {
 }
 
 func (j *job) boost(wanted bool) {
-	if wanted == j.boosted {
-		return
+	if wanted != j.boosted {
+		j.boosted = wanted
+		j.setWeight()
 	}
+}
+
+func (j *job) setWeight() {
 	factor := usualWeight
-	if j.boosted = wanted; wanted {
+	if j.boosted {
 		factor = boostedWeight
 	}
 	j.note("set the job's CPU weight", j.Weigh(factor))
