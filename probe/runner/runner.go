@@ -137,12 +137,6 @@ func (r *Runner) Processes(launch string) []int {
 	return nil
 }
 
-// RealCPUs returns the logical processors of the machine that a running launch is pinned to.
-func (r *Runner) RealCPUs(launch string) []int {
-	group, _ := r.group(launch)
-	return group.CPUs
-}
-
 // SetWeight gives a running launch a multiple of the usual share of a contended CPU.
 func (r *Runner) SetWeight(launch string, factor int) error {
 	if group, running := r.group(launch); running {

@@ -158,8 +158,8 @@ func TestAJobHasCgroupsOfItsOwnUntilItEnds(t *testing.T) {
 	for controller, cgroup := range group.Cgroups {
 		eventually(t, "the rank is alone in its "+controller, func() bool { return cgroup.Read("cgroup.procs") == confine.List(rank) })
 	}
-	if !slices.Equal(n.Processes("a"), rank) || !slices.Equal(n.RealCPUs("a"), n.Host.Cores[0]) {
-		t.Errorf("the job has the processes %v on %v", n.Processes("a"), n.RealCPUs("a"))
+	if !slices.Equal(n.Processes("a"), rank) {
+		t.Errorf("the job has the processes %v", n.Processes("a"))
 	}
 	n.cancel("a")
 	for _, cgroup := range group.Cgroups {
