@@ -33,8 +33,7 @@ Patterns:` + describePatterns(),
 	}
 	var job jobFlags
 	var surveying surveyFlags
-	tell := teller()
-	config := launch.Config{Tell: func(text string) { tell("huddle: " + text) }}
+	config := launch.Config{Tell: func(text string) { fmt.Fprintln(os.Stderr, "huddle:", text) }}
 	flags, output := cmd.Flags(), outputFlag(cmd, "text")
 	flags.SetInterspersed(false)
 	job.register(flags)
@@ -54,6 +53,8 @@ Patterns:` + describePatterns(),
 		if config.Survey, err = surveying.load(); err != nil {
 			return err
 		}
+		tell := teller()
+		config.Survey.Tell = func(text string) { tell("huddle: survey: " + text) }
 		if *file != "" {
 			config.Network, err = readCluster(*file)
 		} else if config.Server, err = connect(); errors.As(err, new(*fs.PathError)) {
@@ -83,7 +84,7 @@ func runLaunch(cmd *cobra.Command, config launch.Config, output *format, dryRun 
 	case plan.Placement != nil:
 		tellPlacement(plan, config.Tell)
 	}
-	status, err := plan.Run()
+	status, err := plan.Run(cmd.Context())
 	if err == nil && status != 0 {
 		return exitWith(status)
 	}

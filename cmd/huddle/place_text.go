@@ -30,16 +30,12 @@ func placementOutputFlags(cmd *cobra.Command) *placementOutput {
 	return output
 }
 
-// launchFormat returns the chosen launcher's format, or else the one that the table ends with.
+// launchFormat returns the chosen launcher's format, or else the one that holds any mapping.
 func (p *placementOutput) launchFormat() launchfile.Format {
 	if chosen, err := launchfile.Lookup(p.chosen); err == nil {
 		return chosen
 	}
 	return launchfile.Hosts
-}
-
-func printPlacement(answer client.Placement, network cluster.Cluster, output *format) error {
-	return (&placementOutput{format: output}).print(answer, network)
 }
 
 func (p *placementOutput) print(answer client.Placement, network cluster.Cluster) error {

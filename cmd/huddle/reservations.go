@@ -30,7 +30,7 @@ func reservationsCommand() *cobra.Command {
 
 func showReservationCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show ID", Short: "Show a reservation", Example: "  huddle reservations show ID -o hosts", Args: cobra.ExactArgs(1)}
-	output := outputFlag(cmd, "table", "hosts", "rankfile")
+	output := placementOutputFlags(cmd)
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
 		api, err := connect()
 		if err != nil {
@@ -44,7 +44,7 @@ func showReservationCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printPlacement(held, network, output)
+		return output.print(held, network)
 	})
 	return cmd
 }

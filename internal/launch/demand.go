@@ -37,6 +37,9 @@ func (d *demand) adopt(request client.PlacementRequest) error {
 			return refuse("%s is %d, but the launcher is told %d", count.flag, count.stated, *count.launchers)
 		}
 	}
+	if whole := d.nodes * d.perNode; d.shape == launchfile.Equal && whole > 0 && d.ranks > 0 && d.ranks != whole {
+		return refuse("--ranks is %d, but the launcher is told %d nodes of %d", d.ranks, d.nodes, d.perNode)
+	}
 	d.cpusPerRank = max(d.cpusPerRank, request.CPUsPerRank, 1)
 	d.exclude = append(d.exclude, request.Exclude...)
 	if d.hosts == nil {

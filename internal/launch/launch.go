@@ -32,7 +32,7 @@ type Config struct {
 	Survey  survey.Config
 	// Record saves the job's traffic for later launches.
 	Record bool
-	// Tell is given each step and each warning.
+	// Tell is given each step and each warning, from any goroutine.
 	Tell func(string)
 }
 
@@ -57,6 +57,7 @@ func refuse(format string, args ...any) error {
 
 // Prepare places the job and, with a server, reserves its resources.
 func Prepare(ctx context.Context, config Config) (*Plan, error) {
+	heedNohup()
 	c, err := parse(ctx, config.Words)
 	if err != nil {
 		return nil, err
@@ -121,14 +122,14 @@ func (s scratch) save(format launchfile.Format, hosts []launchfile.Host) (_ laun
 }
 
 // Run runs the launcher, and returns its exit status.
-func (p *Plan) Run() (status int, err error) {
+func (p *Plan) Run(ctx context.Context) (status int, err error) {
 	if !p.config.Record {
-		return runAll(p.Processes, p.rsh())
+		return runAll(ctx, p.Processes, p.rsh())
 	}
 	folder, err := p.monitor()
 	defer os.RemoveAll(folder)
 	if err == nil {
-		status, err = runAll(p.Processes, p.rsh())
+		status, err = runAll(ctx, p.Processes, p.rsh())
 	}
 	if err != nil {
 		return status, err

@@ -147,6 +147,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"mpirun -H n9 app":                            "n9 is not in the cluster file",
 		"mpirun -H -oProxyCommand app":                "dash",
 		"mpiexec -configfile f app":                   "-configfile f",
+		"mpirun app":                                  "give the number of ranks",
 		"srun app":                                    "salloc or sbatch",
 		"torchrun --nnodes 1:4 app":                   "elastic",
 		"torchrun --node-rank 1 app":                  "is run once",
@@ -161,8 +162,10 @@ func TestRefusalsNameTheCause(t *testing.T) {
 			}
 		})
 	}
-	if _, err := prepare(t, "mpirun -np 4 app", client.PlacementRequest{Ranks: 8}); err == nil || !strings.Contains(err.Error(), "--ranks is 8") {
-		t.Errorf("two counts of ranks give %v", err)
+	for _, line := range []string{"mpirun -np 4 app", "torchrun --nnodes 2 --nproc-per-node 2 app"} {
+		if _, err := prepare(t, line, client.PlacementRequest{Ranks: 8}); err == nil || !strings.Contains(err.Error(), "--ranks is 8") {
+			t.Errorf("%s with another count of ranks gives %v", line, err)
+		}
 	}
 }
 

@@ -67,7 +67,7 @@ func (p *Plan) askServer(ctx context.Context, server *client.Client) (*cluster.N
 
 func (p *Plan) survey(ctx context.Context) (*cluster.Network, error) {
 	config := p.config.Survey
-	config.Hosts, config.Tell = namesOf(p.command.hosts), p.config.Tell
+	config.Hosts = namesOf(p.command.hosts)
 	switch {
 	case config.Hosts == nil && p.command.needsHuddle:
 		return nil, refuse("name the hosts with --hosts, give a --cluster file, or run inside a Slurm allocation")
@@ -133,7 +133,7 @@ func (p *Plan) tellServerOfSlots(network *cluster.Network, request *client.Place
 
 // chooseTraffic returns the traffic that was given, or else recorded, or else sets the default pattern.
 func (p *Plan) chooseTraffic(request *client.PlacementRequest) (*traffic.Matrix, error) {
-	if request.Pattern != "" || p.config.Traffic != nil {
+	if request.Pattern != "" || p.config.Traffic != nil || request.Ranks == 0 {
 		return p.config.Traffic, nil
 	}
 	matrix, file, err := readRecording(p.program, request.Ranks)

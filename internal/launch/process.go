@@ -2,6 +2,7 @@ package launch
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -90,10 +91,12 @@ func (r running) wait() (status int) {
 }
 
 // runAll passes on signals until every process has ended. The first to fail gives the status, and ends the others.
-func runAll(processes []Process, rsh []string) (status int, err error) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2)
+func runAll(ctx context.Context, processes []Process, rsh []string) (status int, err error) {
+	signals := catchSignals()
 	defer signal.Stop(signals)
+	if ctx.Err() != nil { // A signal came before there was anyone to pass it to.
+		return 0, ctx.Err()
+	}
 	var started []running
 	tellAll := func(s syscall.Signal) {
 		for _, r := range started {
@@ -124,16 +127,4 @@ func runAll(processes []Process, rsh []string) (status int, err error) {
 		}
 	}
 	return status, err
-}
-
-// isFromTerminal reports whether the launcher has the signal already, from a key
-// that was pressed. To mpirun and srun, a second interrupt means to abort at once.
-func isFromTerminal(s os.Signal) bool {
-	terminal, err := os.Open("/dev/tty")
-	if err != nil {
-		return false
-	}
-	defer terminal.Close()
-	foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
-	return err == nil && foreground == syscall.Getpgrp() && (s == syscall.SIGINT || s == syscall.SIGQUIT)
 }

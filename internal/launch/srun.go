@@ -43,6 +43,9 @@ func (c *command) readSrun(slurm *allocation) {
 	c.replace("distribution")
 	c.recordable, c.spread, c.overfill = true, true, c.has("overcommit")
 	c.ranks, c.perNode, c.cpusPerRank = c.takeCount("ntasks"), c.takeCount("ntasks-per-node"), c.count("cpus-per-task")
+	if cmp.Or(c.ranks, c.perNode, slurm.tasks, slurm.tasksPerNode) == 0 {
+		c.forbid("give the number of tasks too, with --ntasks", "ntasks-per-gpu", "gpus-per-task")
+	}
 	for _, span := range c.take("nodes") {
 		c.nodes = c.number(span[strings.LastIndex(span, "-")+1:], "--nodes")
 	}
