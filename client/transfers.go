@@ -10,7 +10,7 @@ import (
 // TransferRequest asks for a plan of Transfers, or for Files to be moved.
 type TransferRequest struct {
 	Name      string         `json:"name,omitempty"`
-	Transfers []TransferRow  `json:"transfers,omitempty" doc:"What to plan. Nothing is moved."`
+	Transfers []TransferRow  `json:"transfers,omitzero" doc:"What to plan. Nothing is moved."`
 	Files     []TransferFile `json:"files,omitempty" doc:"What the probes are to move."`
 
 	Algorithm     string  `json:"algorithm,omitempty" doc:"For transfers: auto, the default, or one of split, busiest, ldt, pst, sdt and guaranteed."`

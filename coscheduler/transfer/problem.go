@@ -27,6 +27,8 @@ type problem struct {
 	bound float64
 	// sharesUplinks says that the ports under some uplink could overfill it.
 	sharesUplinks bool
+	// uneven says that the paths differ in rate.
+	uneven bool
 	// longestFirst orders the pairs. Callers must not change its result.
 	longestFirst func() []int32
 }
@@ -109,7 +111,7 @@ func (p *problem) weigh(fastest cluster.Mbps) {
 		pairs := p.pairs[request.first:request.last]
 		for j := range pairs {
 			pair := &pairs[j]
-			pair.perByte = float64(fastest / pair.rate)
+			pair.perByte, p.uneven = float64(fastest/pair.rate), p.uneven || pair.rate < fastest
 			for _, id := range pair.links {
 				if own[id] == 0 {
 					request.loads = append(request.loads, load{link: id})

@@ -14,17 +14,17 @@ var (
 	dstColumn = table.Column{Name: "dst", Aliases: []string{"dest", "destination", "receiver", "target", "to", "dst node", "destination node"}}
 )
 
-// ReadFlows reads a table of src,dst,bytes. check, if set, vets each flow, so that its error can name the line.
-func ReadFlows(input io.Reader, check func(Flow) error) (flows []Flow, err error) {
-	var total int64
+// ReadFlows reads a table of src,dst,bytes. If known is set, the nodes must be its own.
+func ReadFlows(input io.Reader, known *cluster.Network) (flows []Flow, err error) {
+	total, router := int64(0), newRouter(Network{Known: known})
 	columns := []table.Column{{Name: "bytes", Aliases: []string{"size", "size bytes", "total bytes"}}}
 	err = readRows(input, MaxFlows, columns, func(rows *table.Reader, src, dst string) {
 		flow := Flow{Src: src, Dst: dst, Bytes: rows.Count(2, MaxBytes)}
 		if total += flow.Bytes; total > MaxBytes {
 			rows.Failf("the transfers add up to more than %s", cluster.Bytes(MaxBytes).Rounded())
 		}
-		if check != nil {
-			if err := check(flow); err != nil {
+		if known != nil {
+			if _, err := router.ends(flow); err != nil {
 				rows.Failf("%w", err)
 			}
 		}

@@ -80,6 +80,12 @@ func Schedule(network Network, flows []Flow, algorithm Algorithm, guard time.Dur
 	return p.plans(p.solve(algorithm))[0], nil
 }
 
+// Check returns the error that planning the flows would.
+func Check(network Network, flows []Flow) error {
+	_, err := newProblem(network, []Request{{Flows: flows}}, 0)
+	return err
+}
+
 // schedule is an algorithm's result, ordered by start.
 type schedule struct {
 	algorithm Algorithm
@@ -121,10 +127,10 @@ func (p *problem) solve(algorithm Algorithm) schedule {
 	}
 }
 
-// best tries the likeliest algorithm first, and the others only if guards or uplinks leave something to gain.
+// best tries the likeliest algorithm first, and the others only if guards or the network leave something to gain.
 func (p *problem) best() schedule {
 	first := p.solve(p.likeliest())
-	if (p.guard == 0 && !p.sharesUplinks) || p.makespan(first) <= max(p.bound, p.portBound(p.guard)-p.guard)*(1+tolerance) {
+	if (p.guard == 0 && !p.sharesUplinks && !p.uneven) || p.makespan(first) <= max(p.bound, p.portBound(p.guard)-p.guard)*(1+tolerance) {
 		return first
 	}
 	// Of equally short plans the earlier is kept, so whole transfers come before split ones.
