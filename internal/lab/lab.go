@@ -39,6 +39,9 @@ const (
 	headOctet     = 1
 	firstOctet    = 10
 	spareOctet    = 250
+
+	defaultBurst = 32 * cluster.KiB
+	defaultQueue = 512 * cluster.KiB
 )
 
 // Config describes a lab. A link with no rate is not shaped.
@@ -52,6 +55,8 @@ type Config struct {
 	Control cluster.Mbps
 	// Flow, if set, caps each TCP connection, as clouds do.
 	Flow cluster.Mbps
+	// Burst and Queue, if set, replace what a link passes at once, and what a switch's port holds.
+	Burst, Queue cluster.Bytes
 }
 
 // Lab is a running lab.
@@ -125,10 +130,14 @@ func (l *Lab) writeFiles(binary Binary) error {
 	for _, host := range l.Hosts {
 		racks = fmt.Appendln(racks, host, l.rackOf[host])
 	}
-	settings := fmt.Appendf(nil, "%.0f %.0f %.0f %.0f %s %d\n",
-		l.config.Host, l.config.Uplink, l.config.Control, l.config.Flow, controlSubnet, cpuPeriod.Microseconds())
 	// PostgreSQL and some tests run as other users.
-	return cmp.Or(os.Chmod(l.Dir, 0o755), l.Write("lab.sh", script), l.Write("huddle", binary), l.Write("racks", racks), l.Write("settings", settings))
+	return cmp.Or(os.Chmod(l.Dir, 0o755), l.Write("lab.sh", script), l.Write("huddle", binary), l.Write("racks", racks), l.writeSettings())
+}
+
+func (l *Lab) writeSettings() error {
+	c := l.config
+	return l.Write("settings", fmt.Appendf(nil, "%.0f %.0f %.0f %.0f %s %d %d %d\n", c.Host, c.Uplink, c.Control, c.Flow,
+		controlSubnet, cpuPeriod.Microseconds(), cmp.Or(c.Burst, defaultBurst)/cluster.KiB, cmp.Or(c.Queue, defaultQueue)/cluster.KiB))
 }
 
 func (l *Lab) writeNames() error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"time"
 
 	"github.com/huddle-sched/huddle/cluster"
 )
@@ -38,6 +39,32 @@ func (l *Lab) Rate(link string) cluster.Mbps { return l.rates[link] }
 func (l *Lab) Shape(link string, rate cluster.Mbps) error {
 	l.rates[link] = rate
 	return l.script("shape", link, fmt.Sprintf("%.0f", rate))
+}
+
+// SetQueue changes what each shaped port of the switches holds.
+func (l *Lab) SetQueue(size cluster.Bytes) error {
+	l.config.Queue = size
+	err := l.writeSettings()
+	for link, rate := range l.rates {
+		if err == nil && rate > 0 {
+			err = l.Shape(link, rate)
+		}
+	}
+	return err
+}
+
+// SetMinRTO sets the shortest timeout before TCP sends again, for the hosts' new connections. Zero restores Linux's own.
+func (l *Lab) SetMinRTO(least time.Duration) (err error) {
+	for _, host := range l.Hosts {
+		words := []string{"-netns", l.namespace(host), "route", "change", DataNetwork, "dev", "eth0"}
+		if least > 0 {
+			words = append(words, "rto_min", fmt.Sprint(least.Milliseconds(), "ms"))
+		}
+		if _, err = output(exec.Command("ip", words...)); err != nil {
+			break
+		}
+	}
+	return err
 }
 
 // Cut silently drops all of a host's traffic.

@@ -16,10 +16,8 @@ dir=${BASH_SOURCE[0]%/*}
 lab=${dir##*/}
 switch=$lab-switch
 PATH=$PATH:/usr/sbin:/sbin
-read -r host_mbit uplink_mbit control_mbit flow_mbit control_subnet cpu_period_us <"$dir/settings"
+read -r host_mbit uplink_mbit control_mbit flow_mbit control_subnet cpu_period_us burst_kb switch_queue_kb <"$dir/settings"
 
-burst_kb=32
-switch_queue_kb=512
 card_queue_kb=4096 # a real sender waits for its card; it does not drop
 flow_buckets=256
 
