@@ -1,0 +1,62 @@
+//go:build linux
+
+package lab
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/huddle-sched/huddle/client"
+)
+
+// StartRunners starts on every host a probe that runs jobs as itself, and waits until the network is discovered.
+func (s *Server) StartRunners(ctx context.Context, flags ...string) error {
+	if err := s.StartProbes(append([]string{"--run-as", "self"}, flags...)...); err != nil {
+		return err
+	}
+	_, err := s.Discovered(ctx)
+	return err
+}
+
+// Shell runs a bash script on Head, in which ./huddle reaches the server.
+func (s *Server) Shell(script string) (string, error) {
+	return s.Run(Head, "env", "HUDDLE_TOKEN="+s.token, "bash", "-ec", script)
+}
+
+// BuildMPIBench makes ./mpibench (see programs/mpibench.c).
+func (l *Lab) BuildMPIBench() error { return l.buildMPI() }
+
+// Detach is huddle run --detach. It returns the job's id.
+func (s *Server) Detach(words ...string) (string, error) {
+	id, err := s.Huddle(append([]string{"run", "--detach"}, words...)...)
+	return strings.TrimSpace(id), err
+}
+
+// AwaitJob returns a job once it is in a state. It fails at once if the job ends in another.
+func (s *Server) AwaitJob(ctx context.Context, id string, state client.JobState) (job client.Job, err error) {
+	err = Await(runPatience, func() (err error) {
+		if job, err = s.API.Job(ctx, id); err == nil && job.State != state && !job.State.IsFinal() {
+			return fmt.Errorf("job %s is still %s: %s", id, job.State, job.Reason)
+		}
+		return err
+	})
+	if err == nil && job.State != state {
+		output, _ := s.Shell("./huddle logs --label " + id + " 2>&1")
+		err = fmt.Errorf("job %s has %s: %s\n%s", id, job.State, job.Reason, output)
+	}
+	return job, err
+}
+
+// EndJobs cancels every running job, and waits for that. Closing the lab would kill their shims, and leave their cgroups.
+func (s *Server) EndJobs(ctx context.Context) error {
+	const page = 100
+	return Await(serverPatience, func() error {
+		running, err := s.API.Jobs(ctx, string(client.Running), "", page)
+		for _, job := range running.Jobs {
+			_, _ = s.API.Cancel(ctx, job.ID) // It may just have ended.
+			err = fmt.Errorf("job %s is still running", job.ID)
+		}
+		return err
+	})
+}
