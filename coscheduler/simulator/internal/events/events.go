@@ -51,11 +51,17 @@ type Clock struct {
 	Now  time.Duration
 	heap []entry
 	sets uint64
+	// spent says that the top of the heap has fired. Its place goes to the next timer to be set, which saves a sift.
+	spent bool
 }
 
 // After sets the timer, in place of any earlier setting.
 func (c *Clock) After(delay time.Duration, t *Timer) {
-	if !t.IsSet() {
+	switch {
+	case t.IsSet():
+	case c.spent:
+		t.slot, c.spent = 1, false
+	default:
 		c.heap = append(c.heap, entry{})
 		t.slot = len(c.heap)
 	}
@@ -65,26 +71,31 @@ func (c *Clock) After(delay time.Duration, t *Timer) {
 
 // Stop keeps the timer from firing.
 func (c *Clock) Stop(t *Timer) {
-	if !t.IsSet() {
-		return
-	}
-	hole, last := t.slot-1, c.heap[len(c.heap)-1]
-	c.heap, t.slot = c.heap[:len(c.heap)-1], 0
-	if last.timer != t {
-		c.settle(hole, last)
+	if t.IsSet() {
+		c.remove(t.slot - 1)
+		t.slot = 0
 	}
 }
 
 // Step moves on to the next timer and fires it. It reports whether there was one.
 func (c *Clock) Step() bool {
-	if len(c.heap) == 0 {
+	if c.spent {
+		c.remove(0)
+	}
+	if c.spent = len(c.heap) > 0; !c.spent {
 		return false
 	}
 	next := c.heap[0]
-	c.Stop(next.timer)
-	c.Now = next.at
+	c.Now, next.timer.slot = next.at, 0
 	next.timer.Handler.Fire()
 	return true
+}
+
+func (c *Clock) remove(hole int) {
+	last := c.heap[len(c.heap)-1]
+	if c.heap = c.heap[:len(c.heap)-1]; hole < len(c.heap) {
+		c.settle(hole, last)
+	}
 }
 
 // settle puts e in the hole, or as far up or down from it as it belongs.
