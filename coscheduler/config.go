@@ -16,7 +16,8 @@ const (
 	EASY Queue = "easy"
 	// Gang is the textbook matrix: EASY over all slots, which take equal turns.
 	Gang Queue = "gang"
-	// Default is the server's own: a matrix that keeps room for short jobs, and gives them most of the turns.
+	// Default is the server's own: a matrix that keeps a slot for short jobs, backfills the shortest first,
+	// and lets a job share CPUs with those that end soonest.
 	Default Queue = "default"
 )
 

@@ -53,11 +53,12 @@ func (s *Scheduler) Waits() Waits {
 	w := Waits{unfitting: map[kindKey]int{}}
 	s.work = 0
 	for _, z := range s.queue.sizes {
-		if s.work > passWork/2 {
-			break
+		k := z.kind
+		if !k.knows(z.ranks, s.reshaped) && s.work < passWork/2 {
+			s.couldRun(z.line.First(forever))
 		}
-		if !s.couldRun(z.line.First(forever)) {
-			w.unfitting[z.kind.kindKey] = z.kind.unfitting
+		if k.unfitting > 0 {
+			w.unfitting[k.kindKey] = k.unfitting
 		}
 	}
 	if !s.promised() {

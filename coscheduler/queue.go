@@ -47,6 +47,14 @@ type kind struct {
 	reshaped           int
 }
 
+// knows reports whether it is known if so many ranks fit on the idle cluster, and forgets what is out of date.
+func (k *kind) knows(ranks, reshaped int) bool {
+	if k.reshaped != reshaped {
+		k.fitting, k.unfitting, k.reshaped = 0, 0, reshaped
+	}
+	return ranks <= k.fitting || k.unfitting > 0 && ranks >= k.unfitting
+}
+
 type sizeKey struct {
 	ranks   int
 	limited bool

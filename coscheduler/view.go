@@ -112,10 +112,7 @@ func (s *Scheduler) fitsIn(e *entry, v *view) bool {
 // couldRun reports whether a queued job would fit if no job ran.
 func (s *Scheduler) couldRun(e *entry) bool {
 	k := e.size.kind
-	if k.reshaped != s.reshaped {
-		k.fitting, k.unfitting, k.reshaped = 0, 0, s.reshaped
-	}
-	if e.Ranks > k.fitting && (k.unfitting == 0 || e.Ranks < k.unfitting) {
+	if !k.knows(e.Ranks, s.reshaped) {
 		if s.fitsIn(e, s.viewOf(idleLane, allEnded)) {
 			k.fitting = e.Ranks
 		} else {

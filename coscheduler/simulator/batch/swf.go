@@ -2,6 +2,7 @@ package batch
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -22,8 +23,7 @@ const (
 	estimateColumn  = 8
 )
 
-// machineSize matches a header line, whichever delimiter has split it.
-var machineSize = regexp.MustCompile(`(?i)^\W*Max(Procs|Nodes)[\s,]*[:=][\s,]*([^\s;|]*[^\s;|,])`)
+var machineSize = regexp.MustCompile(`(?i)(?:^|[\r\n])[;#" \t]*(Max(?:Procs|Nodes))[ \t]*[:=][ \t,;]*([^\s;|"]*[^\s;|",])`)
 
 // ReadSWF reads a log in the Standard Workload Format, which may be gzipped.
 //
@@ -35,11 +35,21 @@ func ReadSWF(input io.Reader) (Workload, error) {
 	if err != nil {
 		return Workload{}, err
 	}
+	header, err := text.Peek(table.PeekBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return Workload{}, err
+	}
+	processors, nodes, err := statedSize(header)
+	if err != nil {
+		return Workload{}, err
+	}
 	rows := swfRows{table.NewReader(&commentMarker{text: text})}
-	processors, nodes := rows.header()
+	rows.seekJobs()
 	var w Workload
 	for width := 0; rows.Next(); {
-		if width = cmp.Or(width, rows.Filled()); rows.Filled() != width {
+		if width = cmp.Or(width, rows.Filled()); width <= estimateColumn {
+			rows.Failf("the job has %d fields, and the Standard Workload Format has 18", width)
+		} else if rows.Filled() != width {
 			rows.Failf("the job has %d fields, and the first had %d", rows.Filled(), width)
 		}
 		job, ran := rows.job()
@@ -62,34 +72,36 @@ func ReadSWF(input io.Reader) (Workload, error) {
 	return w, w.Check()
 }
 
+// statedSize reads MaxProcs and MaxNodes. What the header does not state is zero.
+func statedSize(header []byte) (processors, nodes int, err error) {
+	for _, stated := range machineSize.FindAllSubmatch(header, -1) {
+		name, value := string(stated[1]), stated[2]
+		if isUnknown(string(value)) {
+			continue
+		}
+		count, err := table.ParseCount(value, MaxProcessors)
+		switch {
+		case err != nil:
+			return 0, 0, fmt.Errorf("the header's %s: %w", name, err)
+		case strings.EqualFold(name, "MaxProcs"):
+			processors = int(count)
+		default:
+			nodes = int(count)
+		}
+	}
+	return processors, nodes, nil
+}
+
 type swfRows struct{ *table.Reader }
 
-// header reads up to the first job. What it does not state is zero.
-func (r swfRows) header() (processors, nodes int) {
+// seekJobs skips what stands above the first job.
+func (r swfRows) seekJobs() {
 	found := r.Seek(func(line table.Candidate) bool {
-		if stated := machineSize.FindStringSubmatch(strings.Join(line.Cells, " ")); stated != nil && !isUnknown(stated[2]) {
-			count, err := table.ParseCount([]byte(stated[2]), MaxProcessors)
-			switch {
-			case err != nil:
-				r.Failf("Max%s: %w", stated[1], err)
-			case strings.EqualFold(stated[1], "Procs"):
-				processors = int(count)
-			default:
-				nodes = int(count)
-			}
-		}
-		if !line.Comment && len(line.Cells) > submitColumn && table.IsNumber(line.Cells[idColumn]) && table.IsNumber(line.Cells[submitColumn]) {
-			if len(line.Cells) <= estimateColumn {
-				r.Failf("the job has %d fields: the Standard Workload Format has 18", len(line.Cells))
-			}
-			return true
-		}
-		return false
+		return !line.Comment && len(line.Cells) > submitColumn && table.IsNumber(line.Cells[idColumn]) && table.IsNumber(line.Cells[submitColumn])
 	})
 	if !found {
 		r.Failf("no job was found: in the Standard Workload Format, each is a line of 18 numbers")
 	}
-	return processors, nodes
 }
 
 // job reads a row, and reports whether the job ran.
