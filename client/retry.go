@@ -19,8 +19,8 @@ const (
 	retryPause = 200 * time.Millisecond
 )
 
-// send passes the response to read. It tries the servers in turn for a while if they are changing over or overloaded,
-// and gives up at once if none runs. An Idempotency-Key makes it safe to repeat a POST.
+// send passes the response to read. It tries the servers in turn for a while if they are changing over, overloaded or
+// without their database, and gives up at once if none runs. An Idempotency-Key makes it safe to repeat a POST.
 func (c *Client) send(ctx context.Context, method, path string, body []byte, read func(*http.Response) error) error {
 	key, deadline, first := rand.Text(), time.Now().Add(retryFor), int(c.preferred.Load())
 	for hopeful := false; ; {
@@ -32,7 +32,7 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte, rea
 			case failure != nil:
 				hopeful = hopeful || !errors.Is(failure, syscall.ECONNREFUSED) && !errors.Is(failure, token.ErrWrongCluster)
 				err = fmt.Errorf("no server answers; is `huddle server` running? %w", failure)
-			case response.Header.Get("Retry-After") != "":
+			case response.StatusCode == http.StatusServiceUnavailable || response.Header.Get("Retry-After") != "":
 				hopeful, err = true, ReadAnswer(response, nil)
 				response.Body.Close()
 			default:

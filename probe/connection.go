@@ -16,9 +16,11 @@ const (
 	dialPatience    = 3 * time.Second
 	welcomePatience = 20 * time.Second
 	firstRetry      = 100 * time.Millisecond
-	longestRetry    = 2 * time.Second
+	longestRetry    = time.Second
 	// Where there is another server to move to, a silent one is left sooner.
 	pingEvery, pingPatience = time.Second, 3 * time.Second
+	// shunFor keeps a probe from waiting on that server again while another takes over.
+	shunFor = 5 * time.Second
 	// complainEvery keeps a long outage from flooding the log.
 	complainEvery = time.Minute
 )
@@ -73,10 +75,15 @@ func (a *agent) reachServer(ctx context.Context) (route netip.Addr, err error) {
 }
 
 func (a *agent) stayConnected(ctx context.Context) error {
+	var silent string
+	var silentAt time.Time
 	for ctx.Err() == nil {
 		var conn *protocol.Conn
 		var reached string
 		err := a.retry(ctx, func(server string) (err error) {
+			if server == silent && time.Since(silentAt) < shunFor && len(a.Cluster.Servers) > 1 {
+				return errors.New(server + " fell silent")
+			}
 			conn, err = a.connect(ctx, server)
 			reached = server
 			return err
@@ -87,6 +94,9 @@ func (a *agent) stayConnected(ctx context.Context) error {
 		a.Log.Info("joined the cluster", "name", a.Name, "id", a.id, "interface", a.hello.Interface, "address", a.hello.Node.Address)
 		if err := a.serve(ctx, conn, reached); ctx.Err() == nil {
 			a.Log.Warn("lost the server", "cause", err)
+		}
+		if conn.FellSilent() {
+			silent, silentAt = reached, time.Now()
 		}
 	}
 	return nil

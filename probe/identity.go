@@ -1,12 +1,14 @@
 package probe
 
 import (
+	"bytes"
 	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/huddle-sched/huddle/internal/datadir"
@@ -64,7 +66,8 @@ func loadIdentity(dir *datadir.Dir, joinToken string) (*identity, error) {
 		return i, nil
 	}
 	i.Cluster = join
-	return i, i.learnServers(stored.Servers)
+	_ = i.learnServers(stored.Servers) // A probe must adopt its jobs on a full disk too. Each welcome tries again.
+	return i, nil
 }
 
 // maxServers bounds the list as servers come and go.
@@ -82,6 +85,9 @@ func (i *identity) save() error {
 	content, err := json.Marshal(storedIdentity{Seed: i.Key.Seed(), Servers: i.Cluster.Servers, Pin: i.Cluster.Pin[:], Certificate: i.Certificate})
 	if err != nil {
 		return err
+	}
+	if stored, _ := os.ReadFile(i.dir.Path(identityFile)); bytes.Equal(stored, content) {
+		return nil
 	}
 	return i.dir.Write(identityFile, content)
 }

@@ -41,7 +41,7 @@ func (s *Server) loadKeys(ctx context.Context) error {
 		return err
 	}
 	s.keys.tokens, err = access.Open(ctx, s.store, session, s.blankToken)
-	return errors.Join(err, s.dir.Write(AuthorityFile, s.keys.authority.Certificate()))
+	return errors.Join(err, keepFile(s.dir.Path(AuthorityFile), string(s.keys.authority.Certificate())))
 }
 
 func randomKey() []byte {
@@ -70,20 +70,21 @@ func (s *Server) writeTokens(ctx context.Context, rotated client.Token) (admin, 
 		if err != nil {
 			return "", err
 		}
-		return text, keepFile(s.dir.Path(file), text)
+		return text, keepFile(s.dir.Path(file), text+"\n")
 	}
 	if admin, err = own(client.Admin, AdminTokenFile); err != nil {
 		return "", "", err
 	}
 	if join, err = own(client.Join, JoinTokenFile); err == nil && s.config.JoinFile != "" {
-		err = keepFile(s.config.JoinFile, join)
+		err = keepFile(s.config.JoinFile, join+"\n")
 	}
 	return admin, join, err
 }
 
-func keepFile(path, line string) error {
-	if content, _ := os.ReadFile(path); string(content) == line+"\n" {
+// keepFile writes only what has changed, so that a server can start on a full disk.
+func keepFile(path, text string) error {
+	if content, _ := os.ReadFile(path); string(content) == text {
 		return nil
 	}
-	return datadir.WriteFile(path, []byte(line+"\n"))
+	return datadir.WriteFile(path, []byte(text))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/huddle-sched/huddle/internal/postgres"
@@ -41,7 +42,25 @@ func (s *Server) openDatabase(ctx context.Context) error {
 			return fmt.Errorf("reaching the database: %w", err)
 		}
 	}
+	s.watchDatabase()
 	return s.store.Migrate(ctx)
+}
+
+// watchDatabase outlasts the server's services, so that a hung database does not hold up their end.
+func (s *Server) watchDatabase() {
+	ctx, stop := context.WithCancel(context.Background())
+	var watcher sync.WaitGroup
+	s.onStop(watcher.Wait)
+	s.onStop(stop)
+	watcher.Go(func() {
+		s.store.Watch(ctx, func(cause error) {
+			if cause != nil {
+				s.config.Log.Warn("the database is away; what needs it gets 503 meanwhile", "cause", cause)
+			} else {
+				s.config.Log.Info("the database is back")
+			}
+		})
+	})
 }
 
 // pause reports whether ctx outlasted the wait.

@@ -16,21 +16,21 @@ const (
 	leaseTerm    = 3 * time.Second
 	leaseRenewal = leaseTerm / 4
 	meetEvery    = time.Second
+	// firstRefusal is the time that a leader gets to renew its lease when the database comes back.
+	firstRefusal = 2 * leaseRenewal
 )
 
 // takePart leads or follows, as the lease has it, until ctx ends. ready is called whenever the server begins to answer.
 func (s *Server) takePart(ctx context.Context, ready func()) {
 	var followed int64
+	var awayAt time.Time
 	stopFollowing := func() {}
 	defer func() { stopFollowing() }()
 	for first := true; first || pause(ctx, retryPause); first = false {
-		brief, cancel := context.WithTimeout(ctx, leaseTerm)
-		epoch, err := s.store.TakeLease(brief, leaseTerm)
-		if err == nil {
-			err = s.meet(brief)
+		if s.store.Away() != nil {
+			awayAt = time.Now()
 		}
-		cancel()
-		leader := s.knownLeader(ctx, err != nil)
+		epoch, leader := s.stand(ctx, time.Since(awayAt) > firstRefusal)
 		switch {
 		case epoch != 0:
 			stopFollowing()
@@ -48,6 +48,18 @@ func (s *Server) takePart(ctx context.Context, ready func()) {
 			ready()
 		}
 	}
+}
+
+// stand returns this server's epoch if it may take the lease and gets it, or else the server that leads.
+func (s *Server) stand(ctx context.Context, mayTake bool) (epoch int64, leader store.Server) {
+	brief, cancel := context.WithTimeout(ctx, leaseTerm)
+	defer cancel()
+	if mayTake {
+		if epoch, _ = s.store.TakeLease(brief, leaseTerm); epoch != 0 { // A failure shows below too.
+			return epoch, leader
+		}
+	}
+	return 0, s.knownLeader(ctx, s.meet(brief) != nil)
 }
 
 // follow passes requests to the leader until stop is called, which also ends those under way.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync"
 
 	"github.com/huddle-sched/huddle/client"
@@ -66,6 +67,7 @@ func (s *Server) startServices(ctx context.Context, epoch int64, workers *sync.W
 		defer member.Leave()
 		live.Run(ctx, member.Sees)
 	})
+	workers.Go(func() { s.introduceServers(ctx, live) })
 	pin := s.keys.authority.Pin()
 	if routes.Jobs, err = jobs.Open(ctx, jobs.Config{Live: live, Store: s.store, Log: log, Cluster: hex.EncodeToString(pin[:]), Epoch: epoch,
 		Queue: s.config.Queue, Grace: s.config.Grace}); err != nil {
@@ -81,4 +83,14 @@ func (s *Server) startServices(ctx context.Context, epoch int64, workers *sync.W
 	}
 	workers.Go(func() { routes.Simulations.Run(ctx) })
 	return routes, nil
+}
+
+// introduceServers makes the probes connect again when a server is added, since that is when they learn of servers.
+func (s *Server) introduceServers(ctx context.Context, live *state.State) {
+	for told := s.allAddresses(); pause(ctx, retryPause); {
+		if all := s.allAddresses(); slices.ContainsFunc(all, func(address string) bool { return !slices.Contains(told, address) }) {
+			told = all
+			live.HangUp()
+		}
+	}
 }

@@ -43,6 +43,9 @@ func installed() map[int]string {
 	return dirs
 }
 
+// Programs returns the directory of the newest PostgreSQL that is installed.
+func Programs() (string, error) { return chooseBinaries(installed(), 0) }
+
 // chooseBinaries returns the programs that wrote the data, or the newest when there is no data (version 0).
 func chooseBinaries(dirs map[int]string, dataVersion int) (string, error) {
 	newest := 0
@@ -55,7 +58,7 @@ func chooseBinaries(dirs map[int]string, dataVersion int) (string, error) {
 	case dataVersion == 0:
 		return dirs[newest], nil
 	case dirs[dataVersion] == "":
-		return "", fmt.Errorf("the database was written by PostgreSQL %d, but %d is installed: install %d again, or convert the data with pg_upgrade",
+		return "", fmt.Errorf("the database was written by PostgreSQL %d, but %d is installed: install %d again, and move the data over with huddle backup and restore, or with pg_upgrade",
 			dataVersion, newest, dataVersion)
 	}
 	return dirs[dataVersion], nil

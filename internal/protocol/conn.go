@@ -3,6 +3,7 @@ package protocol
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -20,6 +21,7 @@ type Conn struct {
 	socket *websocket.Conn
 	closed chan struct{}
 	close  sync.Once
+	silent atomic.Bool
 }
 
 // NewConn wraps a socket, and closes it when the other end stops answering.
@@ -38,11 +40,15 @@ func (c *Conn) Watch(every, patience time.Duration) {
 			return
 		case <-time.After(every):
 		}
-		if !c.Answers(patience) {
+		if asked := time.Now(); !c.Answers(patience) {
+			c.silent.Store(time.Since(asked) >= patience)
 			c.Close()
 		}
 	}
 }
+
+// FellSilent reports whether the connection was closed because the other end did not answer.
+func (c *Conn) FellSilent() bool { return c.silent.Load() }
 
 // Answers reports whether the other end replies to a ping in time.
 func (c *Conn) Answers(within time.Duration) bool {

@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"errors"
+	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httputil"
@@ -20,6 +22,8 @@ const (
 	// epochHeader is on a leader's /healthz.
 	epochHeader  = "Huddle-Epoch"
 	peerPatience = time.Second
+	// passedHeader keeps two servers that each take the other for the leader from passing a request round.
+	passedHeader = "Huddle-Passed-On"
 )
 
 // Follower passes requests to the leader, and sends probes there, until ctx ends. servers lists all that they may try.
@@ -28,17 +32,19 @@ func Follower(ctx context.Context, leader token.Token, servers func() []string) 
 	context.AfterFunc(ctx, transport.CloseIdleConnections)
 	proxy := &httputil.ReverseProxy{
 		Transport: transport,
+		ErrorLog:  log.New(io.Discard, "", 0), // The caller sees a stream that is cut short.
 		Rewrite: func(request *httputil.ProxyRequest) {
 			request.Out.URL.Scheme, request.Out.URL.Host = "https", token.ServerName
 			request.SetXForwarded()
+			request.Out.Header.Set(passedHeader, "1")
 		},
 		ErrorHandler: func(w http.ResponseWriter, request *http.Request, _ error) { Starting(w, request) },
 	}
 	return until(ctx)(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		switch request.URL.Path {
-		case "/healthz", protocol.OutputPath, protocol.InputPath:
+		switch path := request.URL.Path; {
+		case path == "/healthz", path == protocol.OutputPath, path == protocol.InputPath, request.Header.Get(passedHeader) != "":
 			Starting(w, request)
-		case protocol.ConnectPath:
+		case path == protocol.ConnectPath:
 			redirectProbe(w, request, servers())
 		default:
 			proxy.ServeHTTP(w, request)
@@ -64,7 +70,9 @@ func redirectProbe(w http.ResponseWriter, request *http.Request, servers []strin
 // transportTo reaches one server by whichever of its addresses answers.
 func transportTo(server token.Token) *http.Transport {
 	return &http.Transport{
-		TLSClientConfig: server.TLSConfig(), TLSHandshakeTimeout: 3 * peerPatience, MaxIdleConnsPerHost: 256,
+		TLSClientConfig: server.TLSConfig(), TLSHandshakeTimeout: 3 * peerPatience,
+		// Without pings, a request to a leader that is cut off from this server alone would wait for as long as TCP does.
+		ForceAttemptHTTP2: true, HTTP2: &http.HTTP2Config{SendPingTimeout: peerPatience, PingTimeout: 3 * peerPatience},
 		DialContext: func(ctx context.Context, network, _ string) (_ net.Conn, failures error) {
 			for _, address := range server.Servers {
 				conn, err := (&net.Dialer{Timeout: peerPatience}).DialContext(ctx, network, address)
@@ -81,7 +89,7 @@ func transportTo(server token.Token) *http.Transport {
 // AskEpoch returns the epoch in which a server says that it leads, or zero.
 func AskEpoch(ctx context.Context, server token.Token) int64 {
 	transport := transportTo(server)
-	defer transport.CloseIdleConnections()
+	transport.DisableKeepAlives = true
 	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+token.ServerName+"/healthz", nil)
 	response, err := (&http.Client{Transport: transport, Timeout: peerPatience}).Do(request)
 	if err != nil {

@@ -17,18 +17,21 @@ const deposedCode = "HU001"
 // TakeLease returns a new epoch, or zero while another holder's lease runs.
 // A holder takes its own lease back at once: its locked data directory shows that the old process is gone.
 func (s *Store) TakeLease(ctx context.Context, term time.Duration) (epoch int64, err error) {
+	// A lease that ends further off than a term was written before the database's clock was set back.
+	const lapsed = `expires_at NOT BETWEEN clock_timestamp() AND clock_timestamp() + $2`
 	// A leader that is paused in the middle of a commit would hold its locks for ever.
-	_, err = s.pool.Exec(ctx, `
+	_, err = s.leasing.Exec(ctx, `
 		SELECT pg_terminate_backend(pid) FROM pg_stat_activity, lease
-		WHERE expires_at <= clock_timestamp() AND holder <> $1 AND application_name = $2 || holder
-			AND datname = current_database() AND usename = session_user AND backend_xid IS NOT NULL`, s.server, connectionPrefix)
+		WHERE `+lapsed+` AND holder <> $1 AND application_name = $3 || holder
+			AND datname = current_database() AND usename = session_user AND backend_xid IS NOT NULL`, s.server, term, connectionPrefix)
 	if err != nil {
 		return 0, err
 	}
 	// Following the date keeps the epoch above what probes have seen, even in a database restored from a backup.
-	err = s.pool.QueryRow(ctx, `
-		UPDATE lease SET holder = $1, expires_at = clock_timestamp() + $2, epoch = greatest(epoch + 1, extract(epoch FROM clock_timestamp()) * 1000)
-		WHERE holder = $1 OR expires_at <= clock_timestamp()
+	err = s.leasing.QueryRow(ctx, `
+		UPDATE lease SET holder = $1, doubts = 0, expires_at = clock_timestamp() + $2,
+			epoch = greatest(epoch + 1, extract(epoch FROM clock_timestamp()) * 1000)
+		WHERE holder = $1 OR `+lapsed+`
 		RETURNING epoch`, s.server, term).Scan(&epoch)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return 0, nil

@@ -2,10 +2,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -25,16 +27,19 @@ const (
 	// connectionPrefix and a server's id name its connections.
 	connectionPrefix = "huddle "
 	connections      = 12
-	// readPatience turns a database that hangs into an error.
+	// readPatience ends a query that waits for a lock for ever.
 	readPatience = 30 * time.Second
 )
 
 // Store is the database.
 type Store struct {
 	pool *pgxpool.Pool
-	// leasing is apart, so that no load costs the leader its lease.
-	leasing *pgxpool.Pool
-	server  string
+	// These are apart, so that no load costs the leader its lease, or passes for an outage.
+	leasing, watching *pgxpool.Pool
+	server            string
+	// doubts counts the commits that failed, and may yet land.
+	doubts atomic.Int64
+	reach
 }
 
 // Open prepares to use the database at url, as the server with an id. It does not connect yet.
@@ -47,13 +52,23 @@ func Open(url, server string) (*Store, error) {
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = idleInTransaction
 	config.ConnConfig.RuntimeParams["application_name"] = connectionPrefix + server
 	config.MaxConns = max(config.MaxConns, connections)
-	pool, poolErr := pgxpool.NewWithConfig(context.Background(), config)
-	leasing, leasingErr := pgxpool.NewWithConfig(context.Background(), config.Copy())
-	return &Store{pool: pool, leasing: leasing, server: server}, errors.Join(poolErr, leasingErr)
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, silencePatience)
+	s := &Store{server: server}
+	s.begin()
+	newPool := func() *pgxpool.Pool {
+		pool, failure := pgxpool.NewWithConfig(context.Background(), config.Copy())
+		err = cmp.Or(err, failure)
+		return pool
+	}
+	s.watching = newPool()
+	config.ConnConfig.DialFunc = s.guard(config.ConnConfig.DialFunc)
+	s.pool, s.leasing = newPool(), newPool()
+	return s, err
 }
 
-// Close ends the connections.
+// Close ends the connections, after Watch has returned.
 func (s *Store) Close() {
+	s.watching.Close()
 	s.pool.Close()
 	s.leasing.Close()
 }
@@ -91,8 +106,12 @@ type Write struct {
 func write(sql string, arguments ...any) Write { return Write{sql, arguments} }
 
 // Commit makes the writes durable, all or none, provided that epoch still leads.
+// After an error they may or may not land, but never after a later commit.
 func (s *Store) Commit(ctx context.Context, epoch int64, writes ...Write) error {
-	err := s.apply(ctx, append([]Write{write(`SELECT fence($1)`, epoch)}, writes...)...)
+	err := s.apply(ctx, append([]Write{write(`SELECT fence($1, $2)`, epoch, s.doubts.Load())}, writes...)...)
+	if err != nil {
+		s.doubts.Add(1)
+	}
 	if answer, ok := errors.AsType[*pgconn.PgError](err); ok && answer.Code == deposedCode {
 		return ErrDeposed
 	}
