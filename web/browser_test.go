@@ -16,7 +16,7 @@ import (
 
 const (
 	// patience only bounds a failure, so it allows for a very busy machine.
-	patience   = time.Minute
+	patience   = 15 * time.Second
 	retryPause = 20 * time.Millisecond
 )
 

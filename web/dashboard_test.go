@@ -147,12 +147,12 @@ func TestDiscoveredNetwork(t *testing.T) {
 
 	t.Run("a refresh leaves typing alone, and an outage is told", func(t *testing.T) {
 		p := s.open(t, "nodes")
-		p.fill("[type=search]", "rack-2")
-		p.await("main", "4 nodes")
+		p.fill("[type=search]", "N5")
+		p.await("h2", "1 node")
 		_, err := s.Client.Drain(t.Context(), "n5")
 		check(t, err)
 		p.await("table", "n5 alivedraining")
-		p.expect(`document.activeElement.value`, "rack-2")
+		p.expect(`document.activeElement.value`, "N5")
 		s.stop()
 		p.await("#outage", "trying again")
 		p.await("table", "n5")

@@ -1,6 +1,6 @@
 // One job: its facts, its output as it comes, and the traffic that Huddle learned from it.
 
-import { ApiError, pathOf, read } from "../lib/api.js";
+import { pathOf, read } from "../lib/api.js";
 import { element } from "../lib/dom.js";
 import { bytesOf, count, moment, ranges, size, whole } from "../lib/format.js";
 import { remembered } from "../lib/numbers.js";
@@ -13,7 +13,6 @@ import { outputOf } from "./output.js";
 
 /** @import { Child } from "../lib/dom.js" */
 
-const NOT_FOUND = 404;
 const MOST_HOSTS_SHOWN = 64;
 const PLACED_BY = { pattern: "its pattern", traffic: "the traffic given", learned: "the traffic of its last run", nothing: "no traffic" };
 
@@ -35,13 +34,11 @@ const trafficMap = remembered((/** @type {JobTraffic} */ { ranks, traffic }) => 
 });
 
 /** @type {(job: Job) => Promise<Child>} */
-async function learnedTraffic({ id, started_at }) {
-  const seen = started_at && (await read(`${pathOf("jobs", id)}/traffic`).catch((error) => {
-    if (!(error instanceof ApiError && error.problem.status === NOT_FOUND)) throw error;
-  }));
-  return card("Learned traffic", hint("From row to column"), seen && seen.traffic?.length
-    ? trafficMap(seen)
-    : empty("None seen yet", "Huddle records what the ranks send each other, and places the next run of this name and size by it."));
+async function learnedTraffic({ id, ended_at }) {
+  const seen = ended_at && (await read(`${pathOf("jobs", id)}/traffic`));
+  if (seen?.traffic.length) return card("Learned traffic", hint("Bytes from row to column"), trafficMap(seen));
+  return card("Learned traffic", false,
+    empty(ended_at ? "None was seen" : "It shows when the job ends", "Huddle places the next run of this name and size by what these ranks send each other."));
 }
 
 /** @type {(hosts: string[]) => Child} */

@@ -3,7 +3,7 @@
 import { readNodes } from "../lib/api.js";
 import { element } from "../lib/dom.js";
 import { bandwidth, byName, bytesOf, count, NOTHING, percent, size, whole } from "../lib/format.js";
-import { linkTo, linkWith } from "../lib/route.js";
+import { currentRoute, linkTo, linkWith } from "../lib/route.js";
 import { card, empty, heading, hint, link, meter, pager, table, tag } from "../lib/widgets.js";
 import { busyShare, labelsOf, noNodes, stateOf } from "../network/nodes.js";
 
@@ -42,8 +42,10 @@ const nodeTable = (nodes) => table(nodes, ({ name }) => name, [
 const oninput = ({ target }) => location.replace(linkWith({ filter: target.value, cursor: "" }));
 
 /** @type {View} */
-export async function render({ query: { filter = "", cursor } }) {
+export async function render() {
   const nodes = await readNodes();
+  // Read only now, since typing may have gone on meanwhile.
+  const { filter = "", cursor } = currentRoute().query;
   const matching = nodes.filter((node) => searchText(node).includes(filter.trim().toLowerCase())).sort((a, b) => byName(a.name, b.name));
   const first = Number(cursor) || 0;
   const shown = matching.slice(first, first + PAGE_SIZE);
