@@ -44,9 +44,10 @@ dist:
 		GOOS=$$os GOARCH=$$arch $(GO_BUILD) -o dist/$$name/huddle ./cmd/huddle; \
 		cp LICENSE README.md dist/$$name; \
 		tar -C dist --owner=0 --group=0 -czf dist/$$name.tar.gz $$name; \
+		if [ $$os = linux ] && command -v dpkg-deb >/dev/null; then deploy/debian/build.sh dist/$$name/huddle $(VERSION) $$arch dist; fi; \
 		rm -r dist/$$name; \
 	done
-	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > SHA256SUMS
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) huddle* > SHA256SUMS
 
 clean:
 	rm -rf bin dist .tools web/node_modules

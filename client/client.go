@@ -111,6 +111,16 @@ func (c *Client) do(ctx context.Context, method, path string, request, answer an
 	return c.send(ctx, method, path, body, func(response *http.Response) error { return ReadAnswer(response, answer) })
 }
 
+// stream passes the body of a successful GET to read.
+func (c *Client) stream(ctx context.Context, path string, read func(io.Reader) error) error {
+	return c.send(ctx, http.MethodGet, path, nil, func(response *http.Response) error {
+		if response.StatusCode != http.StatusOK {
+			return ReadAnswer(response, nil)
+		}
+		return read(response.Body)
+	})
+}
+
 // ReadAnswer decodes a successful response into answer, and returns any other as a *Problem.
 func ReadAnswer(response *http.Response, answer any) error {
 	body, err := io.ReadAll(response.Body)

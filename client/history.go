@@ -1,9 +1,12 @@
 package client
 
 import (
+	"bufio"
 	"context"
+	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/huddle-sched/huddle/cluster"
@@ -68,6 +71,27 @@ type History[Point any] struct {
 func (c *Client) Events(ctx context.Context) ([]Event, error) {
 	page, err := call[EventList](ctx, c, http.MethodGet, "/v1/history/events", nil)
 	return page.Events, err
+}
+
+// Watch passes on what happens from now on, until ctx ends or the server is lost.
+// kind is "message" for an Event, "changed" for Changed and "discovery" for Discovery, and data is its JSON.
+func (c *Client) Watch(ctx context.Context, each func(kind string, data []byte)) error {
+	return c.stream(ctx, "/v1/events", func(body io.Reader) error {
+		lines := bufio.NewReader(body)
+		for kind := "message"; ; {
+			line, err := lines.ReadString('\n')
+			if err != nil {
+				return err
+			}
+			switch field, value, _ := strings.Cut(strings.TrimSpace(line), ": "); field {
+			case "event":
+				kind = value
+			case "data":
+				each(kind, []byte(value))
+				kind = "message"
+			}
+		}
+	})
 }
 
 // Changes returns the latest of the audit trail, newest first.

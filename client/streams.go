@@ -49,13 +49,10 @@ func (c *Client) Logs(ctx context.Context, id string, reading Reading, each func
 	var refusal error
 	for {
 		path := fmt.Sprintf("%s/logs?format=json&follow=%t&attach=%t&from=%d", jobPath(id), reading.Follow, reading.Attach, from)
-		err := c.send(ctx, http.MethodGet, path, nil, func(response *http.Response) error {
-			if response.StatusCode != http.StatusOK {
-				return ReadAnswer(response, nil)
-			}
+		err := c.stream(ctx, path, func(body io.Reader) error {
 			// Lines are held back until one has a position, so that none is passed on twice.
 			var held []Output
-			for decoder := json.NewDecoder(response.Body); ; {
+			for decoder := json.NewDecoder(body); ; {
 				var line Output
 				if err := decoder.Decode(&line); errors.Is(err, io.EOF) {
 					return nil

@@ -74,6 +74,10 @@ func benchREST(ctx context.Context, d *daemon) error {
 		}
 		harness.Row(kind.name, milliseconds(alone[len(alone)/2]), milliseconds(alone[len(alone)*99/100]), fmt.Sprintf("%.0f", float64(len(together))/restSpan().Seconds()))
 	}
+	return runSlurm(ctx)
+}
+
+func runSlurm(ctx context.Context) error {
 	if *slurmScript == "" {
 		return nil
 	}

@@ -13,19 +13,27 @@ import (
 	"github.com/huddle-sched/huddle/server"
 )
 
-// connect returns a client for the server that the environment names, or else for the user's local one.
-func connect() (*client.Client, error) {
+// findToken returns the token in the environment, or else that of the user's local server.
+func findToken() (found token.Token, err error) {
 	secret, source := os.Getenv("HUDDLE_TOKEN"), "HUDDLE_TOKEN"
 	if secret == "" {
-		var err error
 		if secret, source, err = server.LocalToken(); err != nil {
-			return nil, fmt.Errorf("no server is known: set HUDDLE_TOKEN to the text of its admin.token, or start one with `huddle server` (%w)", err)
+			return found, fmt.Errorf("no server is known: set HUDDLE_TOKEN to the text of its admin.token, or start one with `huddle server` (%w)", err)
 		}
 	}
-	if _, err := token.Parse(secret); err != nil {
-		return nil, badInput{fmt.Errorf("%s: %w", source, err)}
+	if found, err = token.Parse(secret); err != nil {
+		return found, badInput{fmt.Errorf("%s: %w", source, err)}
 	}
-	api, err := client.New(secret, os.Getenv("HUDDLE_SERVER"))
+	return found, nil
+}
+
+// connect returns a client for that token's server.
+func connect() (*client.Client, error) {
+	found, err := findToken()
+	if err != nil {
+		return nil, err
+	}
+	api, err := client.New(found.Encode(), os.Getenv("HUDDLE_SERVER"))
 	if err != nil {
 		return nil, badInput{fmt.Errorf("HUDDLE_SERVER: %w", err)}
 	}
@@ -44,10 +52,7 @@ func asking[Answer any](cmd *cobra.Command, ask func(context.Context, *client.Cl
 		if err != nil {
 			return err
 		}
-		if output.isJSON() {
-			return printJSON(answer)
-		}
-		return printText(func(w io.Writer) { show(w, answer) })
+		return output.show(answer, func(w io.Writer) { show(w, answer) })
 	})
 	return cmd
 }

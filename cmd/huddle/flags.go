@@ -3,6 +3,7 @@ package main
 import (
 	"encoding"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"slices"
@@ -38,6 +39,14 @@ func (f *format) Set(choice string) error {
 	}
 	f.chosen = choice
 	return nil
+}
+
+// show prints an answer as JSON, or as the text that write writes.
+func (f *format) show(answer any, write func(io.Writer)) error {
+	if f.isJSON() {
+		return printJSON(answer)
+	}
+	return printText(write)
 }
 
 // logger writes to standard error, in JSON if that is the format.

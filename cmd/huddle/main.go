@@ -55,7 +55,7 @@ With neither, they use this user's local server.`,
 	}
 	root.AddCommand(demoCommand(), serverCommand(), probeCommand(), nodesCommand(), networkCommand(),
 		surveyCommand(), surveyAgentCommand(), placeCommand(), reservationsCommand(), eventsCommand(),
-		runCommand(), jobsCommand(), logsCommand(), cancelCommand(), matrixCommand(), tokensCommand(), auditCommand(),
+		runCommand(), jobsCommand(), logsCommand(), cancelCommand(), matrixCommand(), tokensCommand(), auditCommand(), doctorCommand(),
 		launchCommand(), transferCommand(), simulateCommand())
 	root.AddCommand(backupCommands()...)
 	return root

@@ -17,6 +17,8 @@ type Task struct {
 	Observe bool `json:"observe,omitempty"`
 	// Sample asks for the sample that gossip has failed to bring.
 	Sample bool `json:"sample,omitempty"`
+	// Date asks what the node's clock says.
+	Date bool `json:"date,omitempty"`
 	// Transfer is for the mover.
 	Transfer *TransferTask `json:"transfer,omitempty"`
 	// Orders come with no ID, and get no Result.
@@ -52,6 +54,7 @@ type Result struct {
 	ID uint64 `json:"id"`
 	// Received is when the task came, on the probe's own monotonic clock.
 	Received time.Duration `json:"received_ns"`
+	Date     time.Time     `json:"date,omitzero"`
 	// Latencies are one way: half the shortest round trip.
 	Latencies []cluster.Microseconds `json:"latencies_us,omitempty"`
 	Flows     []FlowResult           `json:"flows,omitempty"`

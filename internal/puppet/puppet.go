@@ -24,7 +24,13 @@ type Puppet struct {
 }
 
 // Join enrols a new identity and presents it as the node.
-func Join(ctx context.Context, joinToken string, node cluster.Node) (_ *Puppet, err error) {
+func Join(ctx context.Context, joinToken string, node cluster.Node) (*Puppet, error) {
+	return JoinWith(ctx, joinToken, protocol.Hello{Node: node})
+}
+
+// JoinWith is Join for a node that has more to say of itself.
+func JoinWith(ctx context.Context, joinToken string, hello protocol.Hello) (_ *Puppet, err error) {
+	hello.Instance, hello.TestAddress = Instance, "127.0.0.1:1"
 	p := &Puppet{}
 	if p.Cluster, err = token.Parse(joinToken); err != nil {
 		return nil, err
@@ -36,7 +42,7 @@ func Join(ctx context.Context, joinToken string, node cluster.Node) (_ *Puppet, 
 	if p.Conn, err = p.Connect(ctx, p.Cluster.Servers[0]); err != nil {
 		return nil, err
 	}
-	p.Welcome, err = p.Greet(ctx, protocol.Hello{Instance: Instance, TestAddress: "127.0.0.1:1", Node: node})
+	p.Welcome, err = p.Greet(ctx, hello)
 	return p, err
 }
 

@@ -76,6 +76,9 @@ func (m *Meter) Sample(earlier Counters) (protocol.Sample, Counters) {
 // Do carries out the measuring that a task asks for.
 func (m *Meter) Do(ctx context.Context, task protocol.Task) protocol.Result {
 	result := protocol.Result{ID: task.ID, Received: time.Since(started)}
+	if task.Date {
+		result.Date = time.Now()
+	}
 	switch {
 	case task.Ping != nil:
 		result.Latencies = m.Tester.Ping(ctx, task.Ping)

@@ -17,6 +17,7 @@ import (
 	"github.com/huddle-sched/huddle/server/access"
 	"github.com/huddle-sched/huddle/server/authority"
 	"github.com/huddle-sched/huddle/server/jobs"
+	"github.com/huddle-sched/huddle/server/metrics"
 	"github.com/huddle-sched/huddle/server/simulations"
 	"github.com/huddle-sched/huddle/server/state"
 	"github.com/huddle-sched/huddle/server/transfers"
@@ -44,7 +45,9 @@ type Config struct {
 
 type routes struct {
 	Config
-	api huma.API
+	api     huma.API
+	load    *load
+	metrics *metrics.Metrics
 }
 
 func init() { huma.NewError = newProblem }
@@ -52,7 +55,7 @@ func init() { huma.NewError = newProblem }
 // New returns the handler of every route, for as long as this server leads, which ctx says.
 func New(ctx context.Context, config Config) http.Handler {
 	router := chi.NewRouter()
-	r := &routes{Config: config}
+	r := &routes{Config: config, load: newLoad(), metrics: metrics.New(config.State, config.Jobs, config.Ready)}
 	router.Use(until(ctx), r.guard)
 	router.NotFound(func(w http.ResponseWriter, request *http.Request) {
 		writeProblem(w, client.NewProblem(http.StatusNotFound, "there is no route %s: see /openapi.json", request.URL.Path))
@@ -66,8 +69,9 @@ func New(ctx context.Context, config Config) http.Handler {
 	description.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	description.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	r.api = humachi.New(router, description)
-	r.api.UseMiddleware(authorize)
+	r.api.UseMiddleware(authorize, r.limit)
 	r.addHealth()
+	r.addMetrics()
 	r.addNodes()
 	r.addNetwork()
 	r.addPlacements()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-chi/chi/v5"
 
 	"github.com/huddle-sched/huddle/client"
 )
@@ -26,7 +27,7 @@ func (r *routes) audit(ctx context.Context, operation *huma.Operation, answer an
 	}
 	v, made := visitOf(ctx), textField(answer, "ID")
 	if roleOf(operation) != client.Read || made != "" {
-		subject := cmp.Or(v.request.PathValue("name"), v.request.PathValue("id"), made, textField(answer, "Name"))
+		subject := cmp.Or(chi.URLParamFromCtx(ctx, "name"), chi.URLParamFromCtx(ctx, "id"), made, textField(answer, "Name"))
 		r.State.Audit(client.Change{At: time.Now().UTC(), Caller: v.caller.Name, Action: operation.OperationID, Subject: subject},
 			roleOf(operation) != client.Admin)
 	}

@@ -39,7 +39,7 @@ func (r *routes) addHistory() {
 		func(ctx context.Context, in *page) (client.EventList, error) {
 			return r.State.Events(ctx, in.Cursor, in.Limit)
 		})
-	sse.Register(r.api, secured(operation(http.MethodGet, "/v1/events", "stream-events", "Follow the events as they happen")),
+	sse.Register(r.api, secured(streaming(operation(http.MethodGet, "/v1/events", "stream-events", "Follow the events as they happen"))),
 		map[string]any{"message": client.Event{}, "discovery": client.Discovery{}, "changed": client.Changed{}}, r.streamEvents)
 }
 

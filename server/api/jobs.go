@@ -56,5 +56,12 @@ func (r *routes) submit(ctx context.Context, in *submitInput) (client.Job, error
 	if err != nil {
 		return client.Job{}, err
 	}
+	if sent.Pattern != "" || sent.TrafficText != "" {
+		done, err := r.load.awaitPlanning(ctx)
+		if err != nil {
+			return client.Job{}, err
+		}
+		defer done()
+	}
 	return r.Jobs.Submit(ctx, sent.JobRequest, callerOf(ctx), repeatOf(ctx, in.IdempotencyKey, raw))
 }

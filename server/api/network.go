@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/huddle-sched/huddle/client"
@@ -15,7 +16,9 @@ func (r *routes) addNetwork() {
 	route(r, withBody[cluster.Cluster](r, operation(http.MethodPut, "/v1/cluster", "declare-cluster", "Replace the declarations, and get the network with them")),
 		func(ctx context.Context, in *body[cluster.Cluster]) (cluster.Cluster, error) {
 			declared, err := formats.Read(in.reader)
-			if err != nil {
+			if errors.Is(err, errOverloaded) {
+				return declared, err
+			} else if err != nil {
 				return declared, client.NewProblem(http.StatusUnprocessableEntity, "%v", err)
 			}
 			err = r.State.Declare(ctx, declared)

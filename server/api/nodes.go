@@ -12,6 +12,15 @@ type named struct {
 }
 
 func (r *routes) addNodes() {
+	route(r, operation(http.MethodGet, "/v1/checkup", "check-nodes", "Try every probe's clock and ports"),
+		func(ctx context.Context, _ *struct{}) (client.Checkup, error) {
+			done, err := r.load.awaitPlanning(ctx)
+			if err != nil {
+				return client.Checkup{}, err
+			}
+			defer done()
+			return r.State.Checkup(ctx), nil
+		})
 	silentRoute(r, operation(http.MethodPost, "/v1/nodes/{name}/revoke", "revoke-node", "Revoke a node's certificate, and forget the node"),
 		func(ctx context.Context, in *named) error { return r.State.Revoke(ctx, in.Name) })
 	route(r, operation(http.MethodGet, "/v1/nodes", "list-nodes", "List the nodes, their state and load"),

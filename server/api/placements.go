@@ -80,6 +80,11 @@ func (r *routes) place(ctx context.Context, in *placeInput) (client.Placement, e
 	if err != nil {
 		return client.Placement{}, err
 	}
+	done, err := r.load.awaitPlanning(ctx)
+	if err != nil {
+		return client.Placement{}, err
+	}
+	defer done()
 	job, err := placer.Parse(sent.PlacementRequest, nil)
 	if err != nil {
 		return client.Placement{}, err

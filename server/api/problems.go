@@ -28,6 +28,9 @@ func newProblem(status int, message string, causes ...error) huma.StatusError {
 }
 
 func writeProblem(w http.ResponseWriter, problem *client.Problem) {
+	if problem.Status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "1")
+	}
 	w.Header().Set("Content-Type", problem.ContentType(""))
 	w.WriteHeader(problem.Status)
 	_ = json.MarshalWrite(w, problem, jsontext.AllowInvalidUTF8(true))
@@ -36,7 +39,7 @@ func writeProblem(w http.ResponseWriter, problem *client.Problem) {
 // explain passes on a problem, and logs any other error, whose text is not for callers.
 func (r *routes) explain(ctx context.Context, err error) error {
 	if _, isProblem := errors.AsType[*client.Problem](err); err == nil || isProblem {
-		return err
+		return withRetryAfter(err)
 	}
 	if ctx.Err() != nil {
 		return client.NewProblem(http.StatusServiceUnavailable, "the request was cut short")
@@ -47,8 +50,8 @@ func (r *routes) explain(ctx context.Context, err error) error {
 
 // bodyProblem names the field or the place at which a body could not be read.
 func bodyProblem(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, errOverloaded) {
+		return err
 	}
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return client.NewProblem(http.StatusRequestEntityTooLarge, "a request has at most %d MiB", tooLarge.Limit>>20)
@@ -78,6 +81,8 @@ func inPlainWords(t reflect.Type) string {
 		return "a string"
 	case reflect.Bool:
 		return "true or false"
+	case reflect.Float32, reflect.Float64:
+		return "a number"
 	case reflect.Slice:
 		return "a list"
 	case reflect.Struct, reflect.Map:

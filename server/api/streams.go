@@ -38,11 +38,11 @@ func (r *routes) addJobStreams() {
 	logs := forRole(client.Submit, operation(http.MethodGet, "/v1/jobs/{id}/logs", "get-job-logs", "Read a job's output"))
 	logs.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{
 		"text/plain": {}, "application/x-ndjson": {Schema: r.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[client.Output](), true, "")}}}}
-	huma.Register(r.api, secured(logs), r.logs)
+	huma.Register(r.api, secured(streaming(logs)), r.logs)
 
 	// The input is part of its job, so its pieces stay out of the audit trail.
-	huma.Register(r.api, secured(forRole(client.Submit, operation(http.MethodPost, "/v1/jobs/{id}/input", "send-job-input",
-		"Send up to 1 MiB of a job's standard input, as the body. If the answer's offset has not moved, send it again"))),
+	huma.Register(r.api, secured(streaming(forRole(client.Submit, operation(http.MethodPost, "/v1/jobs/{id}/input", "send-job-input",
+		"Send up to 1 MiB of a job's standard input, as the body. If the answer's offset has not moved, send it again")))),
 		func(ctx context.Context, in *inputInput) (*answer[client.InputTaken], error) {
 			data, err := readChunk(in.reader)
 			var taken client.InputTaken

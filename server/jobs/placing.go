@@ -15,8 +15,12 @@ import (
 	"github.com/huddle-sched/huddle/server/store"
 )
 
-// readPatience is short, since reservations wait for it.
-const readPatience = 2 * time.Second
+const (
+	// readPatience is short, since reservations wait for it.
+	readPatience = 2 * time.Second
+	// measuringPatience is how long a job with traffic waits for new nodes to be measured.
+	measuringPatience = 30 * time.Second
+)
 
 // placing is the scheduler's placer: the placement engine, on the floor of one pass.
 type placing struct {
@@ -74,7 +78,7 @@ func (p *placing) Fits(job *coscheduler.Job, free []placement.Resources) bool {
 func (p *placing) Place(job *coscheduler.Job, free []placement.Resources) []int {
 	w, fabric := job.Request.(*wish), p.floor.Pool.Fabric
 	request, result, err := p.load(w.row)
-	if err != nil {
+	if err != nil || result.By != "nothing" && p.floor.Measuring && time.Since(w.row.Answer.SubmittedAt) < measuringPatience {
 		return nil
 	}
 	shape := w.shape(fabric)

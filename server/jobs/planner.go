@@ -39,6 +39,7 @@ type plan struct {
 	waits coscheduler.Waits
 	slots []coscheduler.Slot
 	floor state.Floor
+	took  time.Duration
 }
 
 func newPlanner(s *Service) *planner {
@@ -124,7 +125,7 @@ func (p *planner) run(ctx context.Context) {
 
 // pass brings the scheduler up to date, and launches what it starts.
 func (p *planner) pass(ctx context.Context) (pass coscheduler.Pass, err error) {
-	s := p.service
+	s, began := p.service, time.Now()
 	err = s.Live.Schedule(ctx, func(floor state.Floor) (map[string]state.Claim, []placement.LinkLoad) {
 		p.survey(ctx, floor)
 		p.mu.Lock()
@@ -140,8 +141,9 @@ func (p *planner) pass(ctx context.Context) (pass coscheduler.Pass, err error) {
 			p.loads[start.ID] = p.placing.placed[start.ID].loads
 		}
 		s.launch(pass.Starts, p.placing, p.scheduler.Turns())
-		s.plan.Store(&plan{waits: p.scheduler.Waits(), slots: p.scheduler.Slots(), floor: floor})
-		return p.claims()
+		claims, loads := p.claims()
+		s.plan.Store(&plan{waits: p.scheduler.Waits(), slots: p.scheduler.Slots(), floor: floor, took: time.Since(began)})
+		return claims, loads
 	})
 	return pass, err
 }

@@ -104,6 +104,9 @@ func (p *plan) explain(w *wish, opened time.Time) (reason string, promisedAt tim
 	case coscheduler.NoRoom:
 		return p.explainNoRoom(w.row.Request.User), promisedAt
 	}
+	if p.floor.Measuring {
+		return "the network is being measured", promisedAt
+	}
 	return "", promisedAt
 }
 
@@ -131,13 +134,16 @@ func (s *Service) Traffic(ctx context.Context, caller client.Caller, id string) 
 type Census struct {
 	Counts
 	Queued, Running, Slots int
+	// Pass is how long the latest scheduling pass took.
+	Pass time.Duration
 }
 
 // Census counts the jobs.
 func (s *Service) Census() Census {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	census := Census{Counts: s.Counts, Queued: len(s.jobs) - len(s.launched), Slots: len(s.plan.Load().slots)}
+	plan := s.plan.Load()
+	census := Census{Counts: s.Counts, Queued: len(s.jobs) - len(s.launched), Slots: len(plan.slots), Pass: plan.took}
 	for _, j := range s.launched {
 		if !j.stored.Answer.State.IsFinal() {
 			census.Running++

@@ -18,6 +18,8 @@ type Floor struct {
 	Pool placement.Pool
 	// Workers are by node number.
 	Workers []Worker
+	// Measuring says that some live nodes' places in the network are being found.
+	Measuring bool
 }
 
 // Worker is what the scheduler knows of a node besides its description.
@@ -61,6 +63,8 @@ func (s *State) floor() Floor {
 	defer s.mu.Unlock()
 	snap := s.snapshot.Load()
 	floor := Floor{Pool: snap.pool, Workers: make([]Worker, len(snap.probes))}
+	_, pending := s.census()
+	floor.Measuring = pending > 0 && s.mode != client.ProbePaused
 	for number, n := range snap.probes {
 		if n != nil && n.session != nil {
 			floor.Workers[number] = Worker{Peer: protocol.Peer{ID: n.id, Address: n.session.hello.TestAddress}, RunAs: n.session.hello.RunAs}

@@ -51,6 +51,8 @@ type session struct {
 	testKey  []byte
 	sequence uint64
 	askedAt  time.Time
+	// gossipedAt is when a sample last came by gossip. It starts at the hello, since the first takes a moment.
+	gossipedAt time.Time
 	// trouble is why the probe has stopped switching gangs.
 	trouble string
 }

@@ -31,7 +31,8 @@ func (s *State) Hear(signed []byte) {
 	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if n := s.byID[sample.Node]; err == nil && n != nil {
+	if n := s.byID[sample.Node]; err == nil && n != nil && n.session != nil {
+		n.session.gossipedAt = time.Now()
 		s.accept(n, sample)
 	} else {
 		s.CountDrop()

@@ -21,7 +21,7 @@ const (
 // Serve talks to the probe with this key until its connection ends. welcome is what it gets if admitted.
 func (s *State) Serve(ctx context.Context, conn *protocol.Conn, key ed25519.PublicKey, welcome protocol.Welcome) {
 	defer conn.Close()
-	joining := &session{conn: conn, key: key}
+	joining := &session{conn: conn, key: key, gossipedAt: time.Now()}
 	greeting, cancel := context.WithTimeout(ctx, helloPatience)
 	defer cancel()
 	if conn.Read(greeting, &joining.hello) != nil {
