@@ -96,7 +96,7 @@ type Usage struct {
 func (s *Scheduler) Usage() []Usage {
 	usage := make([]Usage, len(s.nodes))
 	promised := s.promised()
-	idle := s.viewOf(idleLane, 0)
+	idle := s.viewOf(offer{lane: idleLane})
 	for i, n := range s.nodes {
 		usage[i].Taken = s.taken(n, idleLane, 0)
 		if promised {

@@ -3,27 +3,10 @@ package coscheduler
 import (
 	"math/bits"
 	"slices"
-	"time"
 )
 
-const (
-	// ShortLimit is the longest limit with which a job may enter the last slot of the Default queue.
-	// A job with no limit may too, since it may be short.
-	ShortLimit = time.Hour
-	// maxTurns bounds the rotation, so that a job's turns are the bits of one word.
-	maxTurns = 64
-)
-
-// slotsOpenTo is how many slots, from the first, a queued job may enter.
-func (s *Scheduler) slotsOpenTo(e *entry) int {
-	switch {
-	case e.sharing.alone:
-		return 1
-	case s.config.Queue == Default && e.Limit > ShortLimit:
-		return max(s.config.Slots-1, 1)
-	}
-	return s.config.Slots
-}
+// maxTurns bounds the rotation, so that a job's turns are the bits of one word.
+const maxTurns = 64
 
 func (e *entry) meetRivals() {
 	for _, own := range e.holdings {

@@ -27,8 +27,8 @@ type promise struct {
 
 func (p *promise) known() bool { return p.wait != forever }
 
-// outlastedBy reports whether a job might still run when the head could start. If no one knows when that is, any job might.
-func (p *promise) outlastedBy(e *entry) bool { return !p.known() || e.left() > p.wait }
+// outlastedBy reports whether a new job might still run when the head could start. If no one knows when that is, any job might.
+func (p *promise) outlastedBy(length time.Duration) bool { return !p.known() || length > p.wait }
 
 // leaves returns the part of a node's free resources that is in an offer.
 func (p *promise) leaves(node int, free placement.Resources, o offer) placement.Resources {
@@ -61,7 +61,7 @@ func (s *Scheduler) renewPromise() {
 	s.numberRunning()
 	ended := len(s.running)
 	p.slot = 0
-	for slot := range s.slotsOpenTo(s.head) {
+	for slot := range s.termsOf(s.head.sharing, s.head.length).slots {
 		fitsAfter := func(ended int) bool { return s.fitsIn(s.head, s.foresee(slot, ended)) }
 		if slot == 0 || ended > 0 && fitsAfter(ended-1) {
 			p.slot, ended = slot, sort.Search(ended, fitsAfter)
@@ -77,6 +77,9 @@ func (s *Scheduler) renewPromise() {
 	}
 	s.setAside(s.foresee(p.slot, ended))
 	p.made, p.current = true, true
+	for _, v := range s.views {
+		v.current = v.current && !v.spareTheRest
+	}
 }
 
 // numberRunning puts the running jobs in the order in which they are due to end.
@@ -104,7 +107,7 @@ func (s *Scheduler) foresee(slot, ended int) *view {
 // setAside works out what is spare. The head is first given a seat for every rank that will have room.
 // Then those seats are taken back that use something that is free now, for as long as it still fits.
 func (s *Scheduler) setAside(then *view) {
-	now := s.viewOf(then.lane, 0)
+	now := s.viewOf(offer{lane: then.lane})
 	seats := seating{Scheduler: s, kept: make([]int, len(s.nodes)), until: s.work + passWork/2}
 	var doubtful []int
 	for i, n := range s.nodes {

@@ -39,9 +39,9 @@ func kindOf(job *Job) kindKey { return kindKey{job.PerRank, job.sharing(), job.C
 type kind struct {
 	kindKey
 	sizes map[sizeKey]*size
-	// tooMany is the fewest ranks that did not fit in each offer, as of Scheduler.freed.
-	tooMany []refusal
-	freed   int
+	// bounds hold as of Scheduler.freed.
+	bounds []bound
+	freed  int
 	// On the idle cluster, fitting ranks fit and unfitting ones, if not zero, do not, as of Scheduler.reshaped.
 	fitting, unfitting int
 	reshaped           int
@@ -68,6 +68,8 @@ type size struct {
 	line ordered.Line[entry]
 	// index is in queue.sizes.
 	index int
+	// stuck is what Scheduler.freed was when none of the jobs could start, or else zero.
+	stuck int
 }
 
 func (q *queue) add(e *entry) {
@@ -82,6 +84,7 @@ func (q *queue) add(e *entry) {
 		e.size = &size{sizeKey: ranks, kind: k, cpus: e.cpus(), index: len(q.sizes)}
 		k.sizes[ranks], q.sizes = e.size, append(q.sizes, e.size)
 	}
+	e.size.stuck = 0
 	e.size.line.Insert(e.place, e.length, e)
 	q.all.Insert(e.place, e.length, e)
 }

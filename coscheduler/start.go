@@ -1,54 +1,108 @@
 package coscheduler
 
 import (
+	"iter"
 	"slices"
-
-	"github.com/huddle-sched/huddle/placement"
+	"time"
 )
 
-// offer is what a job is shown of a lane: all of it, or what the promise leaves.
-type offer struct {
-	lane                    lane
-	spareCPUs, spareTheRest bool
+// ShortLimit is the longest limit with which a job may enter the last slot of the Default queue.
+// A job with no limit may too, since it may be short.
+const ShortLimit = time.Hour
+
+// terms decide what a job is offered.
+type terms struct {
+	sharing sharing
+	// slots is how many it may enter, from the first.
+	slots int
+	// outlasts says that it must keep to what the head can spare.
+	outlasts bool
 }
 
-type refusal struct {
-	offer offer
-	ranks int
+// termsOf returns the terms that a job has as the head.
+func (s *Scheduler) termsOf(with sharing, length time.Duration) terms {
+	t := terms{sharing: with, slots: s.config.Slots}
+	switch {
+	case with.alone:
+		t.slots = 1
+	case s.config.Queue == Default && length > ShortLimit && length != forever:
+		t.slots = max(t.slots-1, 1)
+	}
+	return t
 }
 
-// try starts a job if it may start now: on idle CPUs if it can, and else in the first slot with room.
-// It reports whether the job has left the queue.
-func (s *Scheduler) try(e *entry) bool {
-	slots := s.slotsOpenTo(e)
-	for slot := range slots {
-		if s.tryIn(e, slot, idleLane) {
-			return true
+// offers yields each slot that a job may enter with what it may use there: first idle CPUs, and then shared ones too.
+func (s *Scheduler) offers(t terms) iter.Seq2[int, offer] {
+	in := func(slot int, l lane) (int, offer) {
+		return slot, offer{lane: l, spareTheRest: t.outlasts, spareCPUs: t.outlasts && (slot == s.promise.slot || t.sharing.excludes(s.head.sharing))}
+	}
+	return func(yield func(int, offer) bool) {
+		// If the first slot is promised, the second has all the idle CPUs that any further one has.
+		for slot := range min(t.slots, 2) {
+			if !yield(in(slot, idleLane)) {
+				return
+			}
+		}
+		if t.sharing.alone || s.config.Slots == 1 {
+			return
+		}
+		for slot := range t.slots {
+			if !yield(in(slot, lane{slot, t.sharing})) {
+				return
+			}
 		}
 	}
-	if e.sharing.alone || s.config.Slots == 1 {
-		return false
-	}
-	for slot := range slots {
-		if s.tryIn(e, slot, e.laneIn(slot)) {
+}
+
+// try starts a job on the first offer in which it fits, and reports whether it has left the queue.
+func (s *Scheduler) try(e *entry) bool {
+	t := s.termsOf(e.sharing, e.length)
+	t.outlasts = e != s.head && s.promise.outlastedBy(e.length)
+	for slot, o := range s.offers(t) {
+		if s.fitsOffer(e, s.viewOf(o)) {
+			e.slot = slot
+			s.place(e, o)
 			return true
 		}
 	}
 	return false
 }
 
-func (s *Scheduler) tryIn(e *entry, slot int, l lane) bool {
-	o := offer{lane: l}
-	if e != s.head && s.promise.outlastedBy(e) {
-		o.spareTheRest = true
-		o.spareCPUs = slot == s.promise.slot || e.sharing.excludes(s.head.sharing)
-	}
-	if !s.fitsOffer(e, o) {
+// bound is the most ranks of some kind that may fit in a view.
+type bound struct {
+	view  *view
+	ranks int
+}
+
+// fitsOffer is fitsIn, with a memory for refusals.
+func (s *Scheduler) fitsOffer(e *entry, v *view) bool {
+	if e.cpus() > v.cpus {
 		return false
 	}
-	e.slot = slot
+	k := e.size.kind
+	if k.freed != s.freed {
+		k.bounds, k.freed = k.bounds[:0], s.freed
+	}
+	at := slices.IndexFunc(k.bounds, func(b bound) bool { return b.view == v })
+	if at >= 0 && e.Ranks > k.bounds[at].ranks {
+		return false
+	}
+	most := s.mostRanks(e, v)
+	switch {
+	case most == e.Ranks:
+		return true
+	case at < 0:
+		k.bounds = append(k.bounds, bound{v, most})
+	default:
+		k.bounds[at].ranks = most
+	}
+	return false
+}
+
+// place starts a job in s.offered, or sets it aside if the placer refuses.
+func (s *Scheduler) place(e *entry, o offer) {
 	rivals := allEnded
-	if l != idleLane && s.config.Queue == Default {
+	if o.lane != idleLane && s.config.Queue == Default {
 		rivals = s.narrow(e)
 	}
 	nodeOf := s.placer.Place(&e.Job, s.offered)
@@ -56,33 +110,9 @@ func (s *Scheduler) tryIn(e *entry, slot int, l lane) bool {
 	s.queue.remove(e)
 	if nodeOf == nil {
 		s.refused = append(s.refused, e)
-		return true
-	}
-	s.start(e, nodeOf, o, rivals)
-	return true
-}
-
-func (s *Scheduler) fitsOffer(e *entry, o offer) bool {
-	v, k := s.viewOf(o.lane, 0), e.size.kind
-	if e.cpus() > v.cpus {
-		return false
-	}
-	if k.freed != s.freed {
-		k.tooMany, k.freed = k.tooMany[:0], s.freed
-	}
-	at := slices.IndexFunc(k.tooMany, func(r refusal) bool { return r.offer == o })
-	if at >= 0 && e.Ranks >= k.tooMany[at].ranks {
-		return false
-	}
-	if s.fits(e, func(node int) placement.Resources { return s.promise.leaves(node, v.free[node], o) }) {
-		return true
-	}
-	if at < 0 {
-		k.tooMany = append(k.tooMany, refusal{o, e.Ranks})
 	} else {
-		k.tooMany[at].ranks = e.Ranks
+		s.start(e, nodeOf, o, rivals)
 	}
-	return false
 }
 
 func (s *Scheduler) start(e *entry, nodeOf []int, o offer, rivals int) {

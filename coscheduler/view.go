@@ -27,20 +27,28 @@ func (e *entry) laneIn(slot int) lane {
 // allEnded, as the number of jobs that have ended, leaves only the stranded ones.
 const allEnded = math.MaxInt
 
-// view is what is free in a lane, by node.
-type view struct {
-	lane    lane
-	ended   int
-	current bool
-	free    []placement.Resources
-	cpus    int
+// offer names some resources: those of a lane once the first so many jobs that are due have ended,
+// and of them perhaps only what the head can spare.
+type offer struct {
+	lane                    lane
+	ended                   int
+	spareCPUs, spareTheRest bool
 }
 
-// viewOf returns what is free in a lane with no job ended, or with allEnded.
-func (s *Scheduler) viewOf(l lane, ended int) *view {
-	at := slices.IndexFunc(s.views, func(v *view) bool { return v.lane == l && v.ended == ended })
+// view is what an offer holds.
+type view struct {
+	offer
+	current bool
+	// free is by node. open are the nodes that have a free CPU, and cpus is the sum.
+	free []placement.Resources
+	open []int
+	cpus int
+}
+
+func (s *Scheduler) viewOf(o offer) *view {
+	at := slices.IndexFunc(s.views, func(v *view) bool { return v.offer == o })
 	if at < 0 {
-		at, s.views = len(s.views), append(s.views, &view{lane: l, ended: ended})
+		at, s.views = len(s.views), append(s.views, &view{offer: o})
 	}
 	v := s.views[at]
 	if !v.current {
@@ -50,14 +58,16 @@ func (s *Scheduler) viewOf(l lane, ended int) *view {
 }
 
 func (s *Scheduler) fill(v *view) {
-	v.free, v.cpus, v.current = v.free[:0], 0, true
-	for _, n := range s.nodes {
+	v.free, v.open, v.cpus, v.current = v.free[:0], v.open[:0], 0, true
+	for i, n := range s.nodes {
 		var free placement.Resources
 		if !n.Unavailable {
-			free = less(less(n.Capacity, n.Reserved), s.taken(n, v.lane, v.ended))
+			free = s.promise.leaves(i, less(less(n.Capacity, n.Reserved), s.taken(n, v.lane, v.ended)), v.offer)
 		}
-		v.free, v.cpus = append(v.free, free), v.cpus+free.CPUs
-		s.work += len(n.holdings)
+		if v.free = append(v.free, free); free.CPUs > 0 {
+			v.open, v.cpus = append(v.open, i), v.cpus+free.CPUs
+		}
+		s.work += 1 + len(n.holdings)
 	}
 }
 
@@ -82,38 +92,43 @@ func (s *Scheduler) taken(n *node, l lane, ended int) (taken placement.Resources
 	return taken
 }
 
-// fits reports whether a job fits in what free gives for each node. It leaves that in s.offered, for Place.
+// fits asks the placer whether a job fits in what free gives for each node. It leaves that in s.offered, for Place.
 func (s *Scheduler) fits(e *entry, free func(node int) placement.Resources) bool {
 	s.offered = s.offered[:0]
-	ranks := 0
 	for i, n := range s.nodes {
 		offered := free(i)
-		if offered.CPUs >= e.PerRank.CPUs {
-			need := s.need(e, n)
-			if e.PerRank.Memory == 0 && need.Memory > 0 { // the placer knows nothing of the default
+		if e.PerRank.Memory == 0 && offered.CPUs > 0 { // the placer knows nothing of the default
+			if need := s.need(e, n); need.Memory > 0 {
 				offered.CPUs = int(min(cluster.Bytes(offered.CPUs), offered.Memory/need.Memory*cluster.Bytes(need.CPUs)))
 			}
-			ranks += ranksIn(offered, need)
 		}
 		s.offered = append(s.offered, offered)
-	}
-	s.work += len(s.nodes)
-	if ranks < e.Ranks {
-		return false
 	}
 	s.work += fitsWork * len(s.nodes)
 	return s.placer.Fits(&e.Job, s.offered)
 }
 
+// mostRanks returns the job's ranks if they fit in a view. Otherwise it returns fewer, and no more than those can fit.
+func (s *Scheduler) mostRanks(e *entry, v *view) (ranks int) {
+	for _, i := range v.open {
+		ranks += ranksIn(v.free[i], s.need(e, s.nodes[i]))
+	}
+	s.work += len(v.open)
+	if ranks >= e.Ranks && s.fits(e, func(node int) placement.Resources { return v.free[node] }) {
+		return e.Ranks
+	}
+	return min(ranks, e.Ranks-1)
+}
+
 func (s *Scheduler) fitsIn(e *entry, v *view) bool {
-	return e.cpus() <= v.cpus && s.fits(e, func(node int) placement.Resources { return v.free[node] })
+	return e.cpus() <= v.cpus && s.mostRanks(e, v) == e.Ranks
 }
 
 // couldRun reports whether a queued job would fit if no job ran.
 func (s *Scheduler) couldRun(e *entry) bool {
 	k := e.size.kind
 	if !k.knows(e.Ranks, s.reshaped) {
-		if s.fitsIn(e, s.viewOf(idleLane, allEnded)) {
+		if s.fitsIn(e, s.viewOf(offer{lane: idleLane, ended: allEnded})) {
 			k.fitting = e.Ranks
 		} else {
 			k.unfitting = e.Ranks

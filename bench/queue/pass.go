@@ -19,7 +19,7 @@ const (
 	racks, rackNodes, nodeCPUs = 32, 32, 16
 	nodeMemory                 = 64 << 30
 	queuedJobs                 = 100_000
-	ends                       = 200
+	ends                       = 100
 )
 
 // engine is the placement engine as a placer. It builds a ring's placement, with no search.
@@ -72,7 +72,7 @@ func (e *engine) Place(job *coscheduler.Job, free []placement.Resources) []int {
 	return placed.Nodes
 }
 
-// passes fills the cluster from a long queue, and then times the passes that follow as jobs end, one at a time.
+// passes times those that fill the cluster from a long queue, and those that follow as jobs end, one at a time.
 func passes() error {
 	harness.Header("A pass with 100,000 jobs queued on 1,024 busy nodes, with its turns, waits and usage",
 		"jobs", "running", "Submit, µs", "passes", "median, ms", "longest, ms")
@@ -119,9 +119,7 @@ func (m jobMix) time() error {
 			scheduler.SetNodes(nodes)
 			pass := scheduler.Schedule(now)
 			_, _, _ = scheduler.Turns(), scheduler.Waits(), scheduler.Usage()
-			if again = pass.Again; end > 0 {
-				lengths = append(lengths, time.Since(began).Seconds()*1e3)
-			}
+			lengths, again = append(lengths, time.Since(began).Seconds()*1e3), pass.Again
 			for _, start := range pass.Starts {
 				running = append(running, start.ID)
 				scheduler.Submit(m.draw(random, next))
