@@ -87,18 +87,18 @@ func TestJobs(t *testing.T) {
 	})
 
 	t.Run("the matrix and the queue follow the jobs, and a submitter sees no other's", func(t *testing.T) {
-		p := s.open(t, "jobs?state=queued")
+		p := s.open(t, "jobs")
 		p.await(cardNamed("Gang matrix"), "Every CPU is idle")
 		jobs := []client.Job{submit(t, "first", false, "sleep", "600"), submit(t, "second", false, "sleep", "600")}
 		p.await(cardNamed("Gang matrix"), "2 slots take turns")
 		p.point("Gang matrix", kb.ArrowRight+kb.ArrowRight+kb.ArrowDown, "n1, CPUs 0 second")
 		jobs = append(jobs, submit(t, markup, true, "true"))
-		p.await(cardNamed("Queue"), "Waiting 1", markup+" queued", "waits for running jobs to end")
+		p.await(cardNamed("Waiting"), "1 in all", markup+" queued", "waits for running jobs to end")
 		p.expectNoMarkup()
 
 		p = s.openAs(t, s.token(t, "bob", client.Submit), "jobs")
 		p.point("Gang matrix", kb.ArrowRight, "Another’s job")
-		p.await(cardNamed("Queue"), "No jobs here")
+		p.await(cardNamed("Running"), "No jobs here")
 		p = s.openAs(t, s.token(t, "wall", client.Read), "jobs/"+jobs[0].ID)
 		p.await(cardNamed("Details"), "n0: ")
 		p.expect(shownBy("main button, "+cardNamed("Output")), "")
@@ -110,7 +110,7 @@ func TestJobs(t *testing.T) {
 
 	t.Run("a reason stays text", func(t *testing.T) {
 		submit(t, "absent", false, markup)
-		p := s.open(t, "jobs?state=ended")
+		p := s.open(t, "jobs?show=ended")
 		p.await("tbody tr:first-child", "absent failed", markup)
 		p.expectNoMarkup()
 	})

@@ -65,7 +65,7 @@ func withBusyCluster(ctx context.Context, nodes int, use func(address, token str
 	return use(running.Server.URL, running.Server.AdminToken, []view{
 		{"Overview", "overview"}, {"Network", "network"}, {"A node", "network/n1"}, {"Nodes", "nodes"}, {"Place", "place"},
 		{"A placement, search included", fmt.Sprintf("place?source=ring&ranks=%d&placed=1", cpus/8)},
-		{"Jobs", "jobs?state=queued"}, {"A job", "jobs/" + job.ID},
+		{"Jobs", "jobs"}, {"A job", "jobs/" + job.ID},
 		{"Transfers", "transfers"}, {"A transfer to up to 100 peers a node", "transfers/" + transfer.ID},
 		{"Simulations", "simulations"}, {"A simulation", "simulations/" + simulation.ID}, {"API", "api"},
 	})

@@ -1,5 +1,7 @@
 // Figures as people read them, in the units that the command line uses.
 
+import { runsOf } from "./numbers.js";
+
 const SIZE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 const KIBI = 1024;
 /** @type {[seconds: number, name: string, usedFrom: number][]} */
@@ -68,12 +70,8 @@ export function elapsed(from, to) {
   return duration(to ? seconds : Math.round(seconds));
 }
 
-/** @type {(numbers: number[]) => string} Writes rising numbers as "0–3, 8". */
-export function ranges(numbers) {
-  const firsts = numbers.filter((number, index) => numbers[index - 1] !== number - 1);
-  const lasts = numbers.filter((number, index) => numbers[index + 1] !== number + 1);
-  return firsts.map((first, index) => (first === lasts[index] ? first : `${first}–${lasts[index]}`)).join(", ");
-}
+/** @type {(numbers: number[]) => string} Such as "0–3, 8". */
+export const ranges = (numbers) => runsOf(numbers).map(([first, last]) => (first === last ? first : `${first}–${last}`)).join(", ");
 
 /** @type {(a: string, b: string) => number} Puts n2 before n10. */
 export const byName = new Intl.Collator("en", { numeric: true }).compare;

@@ -2,8 +2,8 @@
 
 import { expire } from "./api.js";
 
-/** Load changes all the time, and no event tells of it. */
-const LOAD_INTERVAL_MS = 5000;
+/** No event tells of load, or of why a job waits. */
+const POLL_MS = 5000;
 const EVERYTHING = ["/v1/"];
 const CLUSTER = ["/v1/nodes", "/v1/cluster", "/v1/discovery", "/v1/history"];
 /** @type {Record<string, string[] | undefined>} */
@@ -47,5 +47,5 @@ export function follow(isWanted) {
   if (!isWanted) return;
   openStream();
   // A stream retries by itself after a broken connection, but not after an error status.
-  timer = setInterval(() => (stream?.readyState === EventSource.CLOSED ? openStream() : outdate(CLUSTER)), LOAD_INTERVAL_MS);
+  timer = setInterval(() => (stream?.readyState === EventSource.CLOSED ? openStream() : outdate([...CLUSTER, "/v1/jobs"])), POLL_MS);
 }

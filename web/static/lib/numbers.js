@@ -15,6 +15,13 @@ export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 /** @type {<T>(items: T[], distance: (item: T) => number) => number} The index of the nearest item, or -1. */
 export const nearest = (items, distance) => items.reduce((best, item, index) => (best < 0 || distance(item) < distance(items[best]) ? index : best), -1);
 
+/** @type {(numbers: number[]) => [first: number, last: number][]} */
+export function runsOf(numbers) {
+  const rising = numbers.toSorted((a, b) => a - b);
+  const lasts = rising.filter((number, index) => rising[index + 1] !== number + 1);
+  return rising.filter((number, index) => rising[index - 1] !== number - 1).map((first, run) => [first, lasts[run]]);
+}
+
 /**
  * Remembers what was derived from an answer for as long as the answer itself is kept.
  * @type {<From extends object, To>(derive: (from: From) => To) => (from: From) => To}

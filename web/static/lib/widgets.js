@@ -67,17 +67,10 @@ export const facts = (entries) =>
 /** @type {(label: string, ...content: Child[]) => Description} A region that the keyboard can scroll. */
 export const scroller = (label, ...content) => element("div", { class: "scroller", tabindex: 0, role: "group", "aria-label": label }, content);
 
-/**
- * Links that set one name in the address.
- * @param {string} name
- * @param {string} chosen
- * @param {Record<string, string>} labels By value.
- * @param {import("./route.js").Query} [also] What else a choice changes.
- * @returns {Description}
- */
-export const choice = (name, chosen, labels, also) =>
+/** @type {(name: string, chosen: string, labels: Record<string, string>) => Description} Links that set one name in the address. */
+export const choice = (name, chosen, labels) =>
   element("nav", { class: "choice", "aria-label": name }, Object.entries(labels).map(([value, label]) =>
-    element("a", { href: linkWith({ ...also, [name]: value }), "aria-current": value === chosen }, label)));
+    element("a", { href: linkWith({ [name]: value }), "aria-current": value === chosen }, label)));
 
 /** @type {<Key extends string>(options: Record<Key, unknown>, asked: string | undefined) => Key} The option asked for, or else the first. */
 export const pick = (options, asked) => /** @type {any} */ (asked && Object.hasOwn(options, asked) ? asked : Object.keys(options)[0]);
@@ -96,7 +89,7 @@ export function table(items, key, wanted) {
       element("tr", { key: key(item) }, shown.map(({ cell, look }) => element("td", { class: look }, cell(item))))))));
 }
 
-/** @type {(cursor: string | undefined, next: string) => Child} */
-export const pager = (cursor, next) =>
+/** @type {(cursor: string | undefined, next: string, name?: string) => Child} The name is the cursor's in the address. */
+export const pager = (cursor, next, name = "cursor") =>
   (cursor || next) && element("footer", { class: "row" },
-    cursor && linkButton(linkWith({ cursor: "" }), "First page"), next && linkButton(linkWith({ cursor: next }), "Next page"));
+    cursor && linkButton(linkWith({ [name]: "" }), "First page"), next && linkButton(linkWith({ [name]: next }), "Next page"));

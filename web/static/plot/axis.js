@@ -5,7 +5,7 @@ import { colour, FONT_SIZE, GAP, write } from "./paint.js";
 
 /** @import { Pen } from "./paint.js" */
 
-/** @typedef {{ at: number, text: string }} Tick */
+/** @typedef {{ at: number, text: string, length?: number }} Tick With a length, it names the stretch that starts there. */
 /** @typedef {{ format: (value: number) => string, ticks: (low: number, high: number, wanted: number) => Tick[] }} Quantity */
 
 export const AXIS_HEIGHT = FONT_SIZE + 1.5 * GAP;
@@ -61,9 +61,9 @@ export const CLOCK = {
  */
 export function drawAxis(pen, ticks, { top, bottom, width }) {
   let freeFrom = 0;
-  for (const { at, text } of ticks) {
+  for (const { at, text, length = 0 } of ticks) {
     const half = pen.measureText(text).width / 2;
-    const middle = Math.min(at, width - half);
+    const middle = Math.min(at + length / 2, width - half);
     if (middle - half < freeFrom) continue;
     freeFrom = middle + half + GAP;
     pen.fillStyle = colour("line");

@@ -11,7 +11,7 @@ import { colour, FONT_SIZE, GAP, gutter, seriesColour, shorten, write } from "./
 /** @import { Pen } from "./paint.js" */
 
 /** @typedef {{ start: number, end: number }} Stretch */
-/** @typedef {{ series: number, text: string, isFaint?: boolean }} Look */
+/** @typedef {{ series: number, texts: string[], isFaint?: boolean }} Look The first text that fits is written. */
 
 /**
  * @template {Stretch} Bar
@@ -34,13 +34,13 @@ const LEAST_LABELLED = 16;
 const FAINT = 0.35;
 
 /** @type {(pen: Pen, box: Box, look: Look) => void} */
-function drawBar(pen, { x, y, width, height }, { series, text, isFaint }) {
+function drawBar(pen, { x, y, width, height }, { series, texts, isFaint }) {
   pen.fillStyle = colour(seriesColour(series));
   pen.globalAlpha = isFaint ? FAINT : 1;
   pen.fillRect(x, y, width >= LEAST_SPACED ? width - 1 : width, height);
   pen.globalAlpha = 1;
-  if (Math.min(width, height) < LEAST_LABELLED || pen.measureText(text).width > width - GAP / 2) return;
-  write(pen, text, x + width / 2, y + height / 2, "center", isFaint ? "text" : "black");
+  const text = Math.min(width, height) >= LEAST_LABELLED && texts.find((one) => pen.measureText(one).width <= width - GAP / 2);
+  if (text) write(pen, text, x + width / 2, y + height / 2, "center", isFaint ? "text" : "black");
 }
 
 /** @type {<Bar extends Stretch>(chart: Chart<Bar>) => Description} */
@@ -58,7 +58,8 @@ export function laneChart({ label, lanes, span, ticks, look, describe, rule }) {
       const x = Math.round(across(start));
       return { x, y: row * pitch + margin, width: Math.max(1, Math.round(across(end)) - x), height: pitch - 2 * margin };
     };
-    const marks = ticks(span.start, span.end, (width - left) / TICK_WIDTH).map(({ at, text }) => ({ at: across(at), text }));
+    const marks = ticks(span.start, span.end, (width - left) / TICK_WIDTH)
+      .map(({ at, text, length = 0 }) => ({ at: across(at), text, length: across(at + length) - across(at) }));
     drawAxis(pen, marks, { top: 0, bottom, width });
 
     const inSight = lanes.map(({ bars }) => bars.filter(({ start, end }) => end >= span.start && start <= span.end));

@@ -26,7 +26,7 @@ import { colour, GAP, gutter, seriesColour, seriesStyle, write } from "./paint.j
  */
 
 const HEIGHT = 200;
-const Y_TICKS = 4;
+const Y_TICKS = 6;
 const HEADROOM = 1.08;
 const MARKER_RADIUS = 4;
 const MARKER_SPACING = 24;

@@ -72,7 +72,7 @@ function responses(rivals) {
     const points = Array.from({ length: Math.ceil(jobs.length / stride) }, (_, step) => ({ x: 1 - (step * stride) / jobs.length, y: jobs[step * stride].response }));
     return { name, points: points.reverse() };
   });
-  const isLogarithmic = series.some(({ points }) => most(points, ({ y }) => y) > WIDE_SPREAD * points[0]?.y);
+  const isLogarithmic = series.some(({ points }) => most(points, ({ y }) => y) > WIDE_SPREAD * points[0].y);
   const label = "Response times";
   return card(label, hint("That share of the jobs took at most so long"), lineChart({ label, series, x: SHARE, y: SECONDS, span: [0, 1], isLogarithmic }));
 }
@@ -84,7 +84,7 @@ function cpuTime(rivals) {
     return { name, bars: CPU_USES.map((use, series) => ({ use, series, start: end, end: (end += cpu?.[use] ?? 0) })).filter((bar) => bar.end > bar.start) };
   });
   return card("Where the CPUs’ time went", hint("The rest is idle"), laneChart({
-    label: "CPU time", lanes, span: { start: 0, end: 1 }, ticks: SHARE.ticks, look: ({ series, use }) => ({ series, text: use }),
+    label: "CPU time", lanes, span: { start: 0, end: 1 }, ticks: SHARE.ticks, look: ({ series, use }) => ({ series, texts: [use] }),
     describe: ({ use, start, end }, lane) => ({ subject: lanes[lane].name, figure: `${percent(end - start)} ${use}` }),
   }), legend(...CPU_USES.map((use, series) => [swatch("", `background: ${seriesStyle(series)}`), use])));
 }
@@ -99,8 +99,8 @@ function eachJob(rivals, asked) {
   }));
   const title = jobs.length < result.jobs.length ? `The slowest ${jobs.length} of ${count(result.jobs.length, "job")}` : "Each job’s response time";
   return card(title, rivals.length > 1 && choice("policy", chosen, Object.fromEntries(rivals.map(([name]) => [name, name]))), laneChart({
-    label: title, lanes, span: { start: 0, end: Math.max(most(rivals, ([, rival]) => slowestFirst(rival)[0]?.response ?? 0), 0) || 1 }, ticks: SECONDS.ticks,
-    look: ({ isFaint, job }) => ({ series, isFaint, text: isFaint ? "waits" : duration(job.response) }),
+    label: title, lanes, span: { start: 0, end: most(rivals, ([, rival]) => slowestFirst(rival)[0].response) || 1 }, ticks: SECONDS.ticks,
+    look: ({ isFaint, job }) => ({ series, isFaint, texts: [isFaint ? "waits" : duration(job.response)] }),
     describe: ({ job }) => ({
       subject: `${job.name}, ${count(job.ranks, "rank")}`, figure: duration(job.response), remarks: [`Waited ${duration(job.wait)}; takes ${duration(job.alone)} alone`],
     }),
@@ -119,12 +119,14 @@ export function simulationReport({ workload, platform, varied, notes = [], resul
   const resultsAlong = (free) => results.filter((result) => swept.every((setting, index) => setting === free || String(valueOf(result, setting)) === held[index]));
   /** @type {Rivals} */
   const rivals = resultsAlong().map((result) => [policyOf(result), result]);
+  const hasJobs = rivals.length > 0 && rivals.every(([, { jobs }]) => jobs.length > 0);
   const choices = swept.map((setting, index) => [SWEPT[setting].title, choice(setting, held[index], options[index])]);
   return [
     card("The study", false, facts({ Workload: workload, Platform: platform, ...Object.fromEntries(choices) }), notes.map((note) => notice("info", "Note:", note))),
     rivals.length > 1 && columns("quarters", MEASURES.map((measure) => bars(rivals, measure))),
     swept.map((setting) => columns("halves", MEASURES.slice(0, 2).map((measure) => sweep(Map.groupBy(resultsAlong(setting), policyOf), setting, measure)))),
-    rivals.length > 0 && [columns("halves", responses(rivals), rivals[0][1].cpu && cpuTime(rivals)), eachJob(rivals, query.policy)],
+    columns("halves", hasJobs && responses(rivals), rivals[0]?.[1].cpu && cpuTime(rivals)),
+    hasJobs && eachJob(rivals, query.policy),
     card("All results", false, table(results, (result) => String(results.indexOf(result)), [
       { title: "Policy", cell: policyOf },
       ...swept.map((setting) => numberColumn(SWEPT[setting].title, (result) => SWEPT[setting].format(valueOf(result, setting)))),

@@ -52,7 +52,7 @@ function gantt({ makespan, lower_bound }, pieces, query) {
   ];
   const chart = laneChart({
     label: "The plan", lanes: lanes[side], span, ticks: SECONDS.ticks, rule: lower_bound,
-    look: (piece) => ({ series: series.get(piece[peer]) ?? 0, text: piece[peer] }),
+    look: (piece) => ({ series: series.get(piece[peer]) ?? 0, texts: [piece[peer]] }),
     describe: ({ src, dst, bytes, offset, start, end }) => ({
       subject: `${src} → ${dst}`, figure: size(bytes) + (offset > 0 ? `, after ${size(offset)}` : ""), href: linkAround((start + end) / 2, length / ZOOM),
       remarks: [`From ${duration(start)}, for ${duration(end - start)}`, `At ${bandwidth((8 * bytes) / (end - start) / BITS_PER_MEGABIT)}`],

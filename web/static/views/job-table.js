@@ -33,6 +33,7 @@ export function timeOf({ state, submitted_at, started_at, ended_at }) {
 
 /** @type {(jobs: Job[], kind: "brief" | "queued" | "running" | "ended") => Child} */
 export const jobTable = (jobs, kind) => table(jobs, ({ id }) => id, [
+  { title: "Id", cell: ({ id }) => hint(id) },
   { title: "Job", look: "prose", cell: ({ id, name }) => link(linkTo("jobs", id), name) },
   { title: "State", cell: ({ state }) => status(state) },
   kind !== "brief" && { title: "Owner", cell: ({ owner }) => owner },

@@ -1,7 +1,6 @@
 // One job: its facts, its output as it comes, and the traffic that Huddle learned from it.
 
 import { pathOf, read } from "../lib/api.js";
-import { element } from "../lib/dom.js";
 import { bytesOf, count, moment, ranges, size, whole } from "../lib/format.js";
 import { remembered } from "../lib/numbers.js";
 import { linkTo } from "../lib/route.js";
@@ -14,7 +13,7 @@ import { outputOf } from "./output.js";
 /** @import { Child } from "../lib/dom.js" */
 
 const MOST_HOSTS_SHOWN = 64;
-const PLACED_BY = { pattern: "its pattern", traffic: "the traffic given", learned: "the traffic of its last run", nothing: "no traffic" };
+const PLACED_BY = { pattern: "by its pattern", traffic: "by the traffic given", learned: "by the traffic of its last run", nothing: "with no traffic known" };
 
 const trafficMap = remembered((/** @type {JobTraffic} */ { ranks, traffic }) => {
   const span = Math.ceil(ranks / MAX_SIDE);
@@ -54,7 +53,7 @@ function factsOf(job) {
   const { cpus, gpus, memory } = job.per_rank;
   const each = [count(cpus, "CPU"), gpus > 0 && count(gpus, "GPU"), bytesOf(memory) > 0 && size(bytesOf(memory))].filter(Boolean).join(", ");
   return card("Details", false, facts({
-    Command: job.command && code(job.command.map((word) => (/^[\w./=:,@%+-]+$/.test(word) ? word : `'${word}'`)).join(" ")),
+    Command: job.command && code(job.command.map((word) => (/^[\w./=:,@%+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ")),
     Ranks: `${whole(job.ranks)}, each with ${each}`,
     Sharing: job.exclusive ? "none" : job.cosched,
     Priority: job.priority !== 0 && whole(job.priority),
@@ -63,7 +62,7 @@ function factsOf(job) {
     Ended: job.ended_at && moment(job.ended_at),
     [job.state === "queued" ? "Waited" : "Time"]: timeOf(job) + (job.time_limit ? `; the limit is ${job.time_limit}` : ""),
     "Exit status": job.exit_code?.toString(),
-    Placed: job.placed && `by ${PLACED_BY[job.placed.by]}${job.placed.gain > 1 ? `, for a gain of ${job.placed.gain.toFixed(2)}×` : ""}`,
+    Placed: job.placed && `${PLACED_BY[job.placed.by]}${job.placed.gain > 1 ? `, for a gain of ${job.placed.gain.toFixed(2)}×` : ""}`,
     Nodes: job.hosts && hostsOf(job.hosts),
   }));
 }
@@ -73,8 +72,8 @@ export async function jobPage(id) {
   /** @type {Job} */
   const job = await read(pathOf("jobs", id));
   return [
-    heading(job.name, [link(linkTo("jobs"), "Jobs"), ` · ${job.id} · by ${job.owner}`], cancelButton("jobs", job)),
-    row(status(job.state), element("span", {}, remarkOn(job))),
+    heading(job.name, [link(linkTo("jobs"), "Jobs"), ` · job ${job.id} · by ${job.owner}`], cancelButton("jobs", job)),
+    row(status(job.state), hint(remarkOn(job))),
     mayChange(job.owner) && outputOf(job),
     columns("halves", factsOf(job), await learnedTraffic(job)),
   ];

@@ -14,6 +14,8 @@ import { card, empty, hint, scroller } from "../lib/widgets.js";
 const MOST_LINES = 1000;
 const LONGEST_LINE = 4096;
 const LAUNCHER = -1;
+// eslint-disable-next-line no-control-regex
+const TERMINAL_ESCAPES = /\x1b\[[\d;?]*[A-Za-z]/g;
 
 class Tail {
   /** @type {Line[]} */
@@ -49,7 +51,7 @@ class Tail {
     const stream = this.#streams.get(`${rank} ${stderr}`) ?? { decoder: new TextDecoder(), open: undefined };
     this.#streams.set(`${rank} ${stderr}`, stream);
     const text = stream.decoder.decode(Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0)), { stream: true });
-    for (const part of text.split(/(?<=\n)/)) {
+    for (const part of text.replace(TERMINAL_ESCAPES, "").split(/(?<=\n)/)) {
       const line = stream.open ?? this.#add(rank, stderr);
       // As on a terminal, a progress bar overwrites itself.
       line.text = (line.text + part).replace(/\r?\n$/, "").replace(/^.*\r(?=.)/s, "").slice(0, LONGEST_LINE);

@@ -12,6 +12,7 @@ import { busyShare, freeCPUs, noNodes, shareKey, takesWork } from "../network/no
 import { tree } from "../network/tree.js";
 import { legend, swatch } from "../plot/canvas.js";
 import { jobTable, noJobs, readJobs } from "./job-table.js";
+import { gangMatrix } from "./matrix.js";
 
 /** @import { Child } from "../lib/dom.js" */
 /** @import { Concern } from "../network/attention.js" */
@@ -19,7 +20,7 @@ import { jobTable, noJobs, readJobs } from "./job-table.js";
 
 const EVENTS_READ = 200;
 const EVENTS_SHOWN = 20;
-const JOBS_SHOWN = 4;
+const JOBS_SHOWN = 3;
 const CONCERNS_SHOWN = 50;
 
 /** @type {(nodes: NodeStatus[]) => Child} */
@@ -90,7 +91,8 @@ export async function render() {
     columns("main-aside",
       element("div", { class: "stack" },
         card("Cluster", link(linkTo("network"), "Network"), nodes.length === 0 ? noNodes() : clusterTree(nodes, network)),
-        card("Running and next", link(linkTo("jobs"), "All jobs"), jobs.length === 0 ? noJobs() : jobTable(jobs, "brief"))),
+        card("Running and next", link(linkTo("jobs"), "All jobs"),
+          matrix.slots.length > 0 && gangMatrix(matrix, network), jobs.length === 0 ? noJobs() : jobTable(jobs, "brief"))),
       element("div", { class: "stack" }, attention(concerns(nodes, network, discovery, events)), latest(events))),
   ];
 }

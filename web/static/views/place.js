@@ -36,8 +36,7 @@ function place({ source, pattern, ranks, ranks_per_node, cpus_per_rank, memory_p
 /** @type {(values: Record<string, any>, format?: string) => Promise<void>} */
 async function submit(values, format) {
   const placement = await place(values, values.traffic_text && (await readText(values.traffic_text))).catch((error) => {
-    latest = latest && { asked: latest.asked, error: false };
-    outdate([]);
+    location.replace(linkWith({ placed: "" }));
     throw error;
   });
   latest = { asked: queryString(askedIn(values)), placement };
@@ -90,6 +89,6 @@ export async function render({ query }) {
   let outcome = empty("No placement yet", "Choose a pattern, or upload the traffic that ", code("huddle launch --record"), " saved, and press Place job.");
   if (answer?.placement) outcome = await describePlacement(answer.placement, network, query.format);
   else if (answer?.error) outcome = describeError(answer.error);
-  else if (answer && answer.error === undefined) outcome = element("p", { "aria-busy": true }, hint("Searching for the best order…"));
+  else if (answer) outcome = element("p", { "aria-busy": true }, hint("Searching for the best order…"));
   return [title, card("The job", false, requestForm(query, patterns, suggestedRanks || 1)), outcome];
 }
