@@ -167,16 +167,8 @@ func TestPlainRanksReadInputAndTheirTrafficIsLearned(t *testing.T) {
 	if must(t, err); output != "1: 1000000\n" {
 		t.Errorf("the output is %q", output)
 	}
-	seen, err := s.API.JobTraffic(t.Context(), latestJob(t, s).ID)
+	_, seen, err := s.LatestJob(t.Context())
 	if must(t, err); !slices.ContainsFunc(seen.Traffic, func(flow client.Flow) bool { return flow.Src == 0 && flow.Dst == 1 && flow.Bytes/1000 == 1000 }) {
 		t.Errorf("the traffic is %+v", seen)
 	}
-}
-
-func latestJob(t *testing.T, s *lab.Server) client.Job {
-	list, err := s.API.Jobs(t.Context(), "", "", 1)
-	must(t, err)
-	job, err := s.API.Job(t.Context(), list.Jobs[0].ID)
-	must(t, err)
-	return job
 }

@@ -21,13 +21,13 @@ func TestAnMPIJobIsPlacedByWhatItSentTheTimeBefore(t *testing.T) {
 	for _, by := range []string{"nothing", "learned"} {
 		output, err := s.Shell("CLIQUE=3 " + runMPI + "--ranks 6 -- ./mpibench pairs 20000 2")
 		must(t, err)
-		job := latestJob(t, s)
+		job, _, err := s.LatestJob(t.Context())
+		must(t, err)
 		if ran := strings.Fields(output); !slices.Equal(ran[:len(ran)-1], job.Hosts) || job.Placed.By != by {
 			t.Fatalf("placed on %v by %s, the job printed %v", job.Hosts, job.Placed.By, ran)
 		}
 	}
-	job := latestJob(t, s)
-	seen, err := s.API.JobTraffic(t.Context(), job.ID)
+	job, seen, err := s.LatestJob(t.Context())
 	must(t, err)
 	heavy := 0
 	for _, flow := range seen.Traffic {
@@ -56,7 +56,9 @@ func TestMPIRanksAlternateBetweenProbesOfOneMachineWhoseNamesHaveDots(t *testing
 	must(t, s.Write("apart.csv", []byte("src,dst,bytes\n0,2,1000000\n1,3,1000000\n")))
 	output, err := s.Shell(runMPI + `--ranks 4 --traffic apart.csv --label -- sh -c 'echo $HUDDLE_NODE; exec ./mpibench alltoall 100000 2 >&2' | sort`)
 	must(t, err)
-	hosts := latestJob(t, s).Hosts
+	job, _, err := s.LatestJob(t.Context())
+	must(t, err)
+	hosts := job.Hosts
 	if want := fmt.Sprintf("0: %s\n1: %s\n2: %[1]s\n3: %[2]s\n", hosts[0], hosts[1]); output != want || hosts[0] == hosts[1] {
 		t.Errorf("placed on %v, the ranks printed %q", hosts, output)
 	}

@@ -60,11 +60,7 @@ func runPairs(s *lab.Server, name string) (times [3]float64, err error) {
 			return times, err
 		}
 	}
-	latest, err := s.API.Jobs(context.Background(), "", "", 1)
-	if err != nil {
-		return times, err
-	}
-	seen, err := s.API.JobTraffic(context.Background(), latest.Jobs[0].ID)
+	_, seen, err := s.LatestJob(context.Background())
 	if err != nil {
 		return times, err
 	}

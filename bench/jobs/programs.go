@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	_ "embed"
 	"fmt"
 	"regexp"
@@ -21,7 +22,7 @@ var (
 
 // measurePrograms runs real applications twice each, so that the second run is placed by the first.
 func measurePrograms(b *harness.Bench) error {
-	harness.Header("Unmodified programs on 2 racks of 4 hosts, twice each with no traffic given.", "Program", "Run", "Its own time", "Whole command")
+	harness.Header("Unmodified programs on 2 racks of 4 hosts, twice each with no traffic given.", "Program", "Placed by", "Flows seen", "Its own time", "Whole command")
 	return withRunners(b, harness.Racked(2, 4, 1), 1, nil, func(s *lab.Server) error {
 		for _, program := range []struct {
 			name, file string
@@ -34,14 +35,18 @@ func measurePrograms(b *harness.Bench) error {
 			if err := s.Write(program.file, program.text); err != nil {
 				return err
 			}
-			for _, run := range []string{"first", "second"} {
+			for range 2 {
 				began := time.Now()
 				output, err := s.Shell(program.command + " " + program.file)
-				match := regexp.MustCompile(`Loop time of (\S+)`).FindStringSubmatch(output)
+				took, match := time.Since(began), regexp.MustCompile(`Loop time of (\S+)`).FindStringSubmatch(output)
 				if err != nil || match == nil {
 					return fmt.Errorf("%s printed no time: %s: %w", program.name, output, err)
 				}
-				harness.Row(program.name, run, match[1]+" s", harness.Seconds(time.Since(began).Seconds()))
+				job, seen, err := s.LatestJob(context.Background())
+				if err != nil {
+					return err
+				}
+				harness.Row(program.name, job.Placed.By, fmt.Sprint(len(seen.Traffic)), match[1]+" s", harness.Seconds(took.Seconds()))
 			}
 		}
 		return nil

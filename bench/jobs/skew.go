@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -73,6 +74,8 @@ func (t *thaws) skews(from, to time.Duration) (seconds []float64) {
 
 // measureSkew runs the probes' runners in this process, since a real probe's clock cannot be made to drift.
 func measureSkew(b *harness.Bench) error {
+	// Each node gets as many of Go's processors as a probe of its own would.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(len(skewedClocks) * runtime.GOMAXPROCS(0)))
 	dir, err := os.MkdirTemp("", "huddle-skew")
 	if err != nil {
 		return err

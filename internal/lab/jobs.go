@@ -3,7 +3,9 @@
 package lab
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -31,6 +33,18 @@ func (l *Lab) BuildMPIBench() error { return l.buildMPI() }
 func (s *Server) Detach(words ...string) (string, error) {
 	id, err := s.Huddle(append([]string{"run", "--detach"}, words...)...)
 	return strings.TrimSpace(id), err
+}
+
+// LatestJob returns the job that was submitted last, and the traffic that was seen of it.
+func (s *Server) LatestJob(ctx context.Context) (job client.Job, seen client.JobTraffic, err error) {
+	list, err := s.API.Jobs(ctx, "", "", 1)
+	if err != nil || len(list.Jobs) == 0 {
+		return job, seen, cmp.Or(err, errors.New("there is no job"))
+	}
+	if job, err = s.API.Job(ctx, list.Jobs[0].ID); err == nil {
+		seen, err = s.API.JobTraffic(ctx, job.ID)
+	}
+	return job, seen, err
 }
 
 // AwaitJob returns a job once it is in a state. It fails at once if the job ends in another.

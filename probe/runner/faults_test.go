@@ -60,6 +60,17 @@ func TestAKilledShimTakesItsJobWithIt(t *testing.T) {
 	})
 }
 
+func TestAShimThatIsToldToStopEndsItsJobFirst(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.launch("a", script(1, parentAndChild))
+	ids := n.printedIDs("a")
+	must(t, syscall.Kill(ids[0], syscall.SIGTERM))
+	if checkFailure(t, n.await("a", protocol.Ended), 1, "told to stop"); alive(ids[2]) {
+		t.Error("the job's child lives on")
+	}
+}
+
 func TestTheTimeLimitHoldsWithNoProbe(t *testing.T) {
 	t.Parallel()
 	n, spec := newNode(t), script(1, parentAndChild)

@@ -89,6 +89,21 @@ func TestAnMPIProgramRunsWhereItWasPlaced(t *testing.T) {
 	}
 }
 
+func TestADaemonThatFailsEndsTheJob(t *testing.T) {
+	t.Parallel()
+	needPrograms(t, "mpirun")
+	n, spec := newNode(t), script(1, "true")
+	spec.MPI, spec.Hosts, spec.Self, spec.HostOf = true, append(spec.Hosts, spec.Hosts...), 1, []int{0, 1}
+	for line, c := range map[string]struct {
+		code  int
+		words string
+	}{"no-such-daemon": {127, "daemon exited with status 127"}, "true": {1, "ended before it started a rank"}} {
+		n.launch(line, spec)
+		n.order(protocol.Launch{ID: line, Phase: protocol.Running, Daemon: line})
+		checkFailure(t, n.await(line, protocol.Ended), c.code, c.words)
+	}
+}
+
 func TestTheStatusOfMpirunIsTheJobs(t *testing.T) {
 	t.Parallel()
 	needPrograms(t, "mpirun")

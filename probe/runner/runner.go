@@ -57,6 +57,7 @@ type Runner struct {
 	// obeyed is the last orders, without their launches.
 	obeyed           protocol.Orders
 	networkInterface string
+	closed           bool
 }
 
 // Open adopts the jobs that an earlier Runner left in the folder. When ctx ends, jobs are left running, and thawed.
@@ -74,14 +75,20 @@ func Open(ctx context.Context, config Config) (*Runner, error) {
 }
 
 // Wait returns once the Runner, whose context has ended, has let go of its jobs.
-func (r *Runner) Wait() { r.workers.Wait() }
+func (r *Runner) Wait() {
+	r.mu.Lock()
+	r.closed = true
+	r.mu.Unlock()
+	r.workers.Wait()
+}
 
 // Join names the interface that jobs use, and says how to reach other nodes' clocks. It comes before any orders.
 func (r *Runner) Join(networkInterface string, dial gang.Dialer) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.networkInterface = networkInterface
-	r.workers.Go(func() { r.switcher.Follow(r.ctx, dial) })
+	if r.networkInterface = networkInterface; !r.closed {
+		r.workers.Go(func() { r.switcher.Follow(r.ctx, dial) })
+	}
 }
 
 // Obey makes the node hold what the orders say, and nothing else.
@@ -115,6 +122,9 @@ func (r *Runner) Obey(orders protocol.Orders) {
 }
 
 func (r *Runner) refusal(orders protocol.Orders) string {
+	if r.closed {
+		return "the probe is stopping"
+	}
 	if orders.Cluster == r.obeyed.Cluster {
 		if cmp.Or(cmp.Compare(orders.Epoch, r.obeyed.Epoch), cmp.Compare(orders.Sequence, r.obeyed.Sequence)) < 0 {
 			return "they are older than the last"

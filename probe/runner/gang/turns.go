@@ -17,6 +17,8 @@ const (
 	longestStep = time.Millisecond
 	// The kernel limits how often it announces a freeze, so its state is read again and again.
 	confirmInterval = 40 * time.Microsecond
+	// shortestStint is the least time on a CPU that a thread can ask the kernel for.
+	shortestStint = 100 * time.Microsecond
 	// longestSleep is how soon the sleeping thread notices a new slice or a new clock.
 	longestSleep = 100 * time.Millisecond
 	// blindPatience is how long the first reading of the clock may take before that counts as trouble.
@@ -26,8 +28,10 @@ const (
 // tick switches at the start of each turn, for as long as launches contend.
 func (s *Switcher) tick() {
 	runtime.LockOSThread() // The thread ends with this goroutine, and its priority with it.
-	// Without the right to real time, a switch is late now and then.
-	_ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: 1, Flags: unix.SCHED_FLAG_RESET_ON_FORK}, 0)
+	if unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: 1, Flags: unix.SCHED_FLAG_RESET_ON_FORK}, 0) != nil {
+		// Since Linux 6.12, any thread that asks for short stints is let in sooner.
+		_ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_NORMAL, Runtime: uint64(shortestStint)}, 0)
+	}
 	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 1, 0, 0, 0)
 	for {
 		s.mu.Lock()

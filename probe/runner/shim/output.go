@@ -32,6 +32,8 @@ type output struct {
 	// files, if the job names any, has one for each rank and for the launcher.
 	files map[int32]*os.File
 	more  Nudge
+	// room is how much the spool may hold.
+	room int64
 	// failed takes the first error in writing.
 	failed chan error
 
@@ -116,7 +118,7 @@ func (o *output) write(frame protocol.Frame) error {
 	o.encoded = frame.Append(o.encoded[:0])
 	for ; !o.ended.Load(); time.Sleep(retryPause) {
 		// A full disk is waited out like a full spool: sending frees both.
-		if !o.spool.Holds(mostUnsent) && o.spool.Append(o.encoded) == nil {
+		if !o.spool.Holds(o.room) && o.spool.Append(o.encoded) == nil {
 			o.more.Send()
 			return nil
 		}

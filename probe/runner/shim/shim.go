@@ -71,7 +71,7 @@ func run() error {
 	job.Group.Shim = os.Getpid()
 	s := &shim{
 		Job: job, probes: probes, moreInput: NewNudge(), awaited: map[int]int32{}, sockets: sockets.Sampler{}, timing: newTiming(),
-		output: &output{spool: here.Output().Writer(), more: probes.more, failed: make(chan error, 1)},
+		output: &output{spool: here.Output().Writer(), room: mostUnsent, more: probes.more, failed: make(chan error, 1)},
 	}
 	s.attend(signals)
 	return s.finish()
