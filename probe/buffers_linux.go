@@ -66,8 +66,7 @@ func (h *jobHook) Join(launch string, spec protocol.Spec, uid, _ int) (env []str
 	}
 	h.policies.Add(launch, cosched.Job{Policy: chosen, CPUs: spec.CPUs,
 		Processes: func() []int {
-			// Half of a policy that needs waits would be no policy that anyone asked for.
-			if !h.connected.Load() || chosen.NeedsWaits() && h.pool.Held(launch) == 0 {
+			if !h.connected.Load() {
 				return nil
 			}
 			return h.runner.Processes(launch)

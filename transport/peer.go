@@ -54,11 +54,10 @@ func (p *peer) send(header, body []byte) int {
 		})
 	}
 	header = header[:min(len(header), p.credit)]
-	sent, err := unix.Writev(p.out, [][]byte{header, body[:min(len(body), p.credit-len(header))]})
+	sent, err := shared.Write(p.out, header, body[:min(len(body), p.credit-len(header))])
 	if p.congested = errors.Is(err, unix.EAGAIN); err != nil && !p.congested {
 		hangUp(&p.out)
 	}
-	sent = max(sent, 0)
 	p.credit, p.inFlight = p.credit-sent, true
 	return sent
 }
@@ -95,7 +94,7 @@ func (p *peer) grant(window int) {
 		return
 	}
 	credits := min(due/shared.BufferBytes, math.MaxUint8)
-	if _, err := unix.Write(p.in, []byte{byte(credits)}); err == nil {
+	if _, err := shared.Write(p.in, []byte{byte(credits)}, nil); err == nil {
 		p.granted += credits * shared.BufferBytes
 	}
 }
@@ -112,17 +111,17 @@ func hear(socket *int) (sum int) {
 func ringBell(wish *atomic.Bool, socket int) {
 	if wish.Load() && wish.Swap(false) {
 		// A full socket rings already, and a broken one is noticed by poll.
-		_, _ = unix.Write(socket, []byte{0})
+		_, _ = shared.Write(socket, []byte{0}, nil)
 	}
 }
 
 // read hangs up a socket that has ended.
 func read(socket *int, buffer []byte) int {
-	count, err := unix.Read(*socket, buffer)
-	if count <= 0 && !errors.Is(err, unix.EAGAIN) {
+	count, err := shared.Read(*socket, buffer)
+	if count == 0 && !errors.Is(err, unix.EAGAIN) {
 		hangUp(socket)
 	}
-	return max(count, 0)
+	return count
 }
 
 func hangUp(socket *int) {

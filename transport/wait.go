@@ -15,8 +15,8 @@ const (
 	// deathWatch is how often a rank that spins on memory looks whether a neighbour or the probe has died.
 	deathWatch = time.Millisecond
 
-	// The timeouts of poll, in milliseconds.
-	atOnce, untilEvent, whileHalted = 0, -1, 1
+	// The limits of poll.
+	atOnce, briefSleep, untilEvent = 0, 5 * time.Millisecond, policy.Forever
 )
 
 // waiter is how a rank waits.
@@ -33,7 +33,7 @@ type waiter struct {
 }
 
 func (j *Job) prepareWaits(spansNodes bool) error {
-	j.watched = !j.policy.NeedsWaits() && !j.policy.TakesTurns && (j.policy.NeedsArrivals() || j.policy.NeedsTicks())
+	j.watched = j.policy.RunsFromOutside()
 	j.alwaysPolls = j.watched || spansNodes
 	if j.process.Spin = localSpin; spansNodes {
 		j.process.Spin = remoteSpin
@@ -80,7 +80,7 @@ func (j *Job) wait(kind policy.Wait, happened func() bool) {
 		spinning = time.Now()
 	}
 	process.Satisfied, process.Waited = true, time.Since(began)
-	// The policy learns from this. The kernel has done any waking, and boosts are the probe's, which hears the same bell.
+	// The policy learns from this. The kernel has done any waking, and its favour for a process that wakes is the boost.
 	j.policy.MessageArrives(process)
 }
 
@@ -91,7 +91,7 @@ func (j *Job) block(kind policy.Wait, happened func() bool) {
 	switch j.memory.MetHalt = false; {
 	case happened():
 	case j.memory.MetHalt:
-		j.poll(whileHalted)
+		j.poll(briefSleep)
 	default:
 		j.poll(untilEvent)
 	}
@@ -114,7 +114,7 @@ func (j *Job) tend() (changed bool) {
 }
 
 // poll learns what the sockets have to say, and reports whether that was anything.
-func (j *Job) poll(timeout int) bool {
+func (j *Job) poll(limit time.Duration) bool {
 	for rank, p := range j.peers {
 		in, out := &j.sockets[2*rank], &j.sockets[2*rank+1]
 		*in, *out = unix.PollFd{Fd: int32(p.in), Events: unix.POLLIN}, unix.PollFd{Fd: int32(p.out), Events: unix.POLLIN}
@@ -125,8 +125,11 @@ func (j *Job) poll(timeout int) bool {
 			out.Events |= unix.POLLOUT
 		}
 	}
-	// A signal or a freeze may interrupt this, which only costs another look.
-	count, _ := unix.Poll(j.sockets, timeout)
+	// A signal or a freeze may interrupt these, which only costs another look.
+	count, _ := shared.PollBriefly(j.sockets, min(limit, briefSleep))
+	if count == 0 && limit == untilEvent {
+		count, _ = unix.Poll(j.sockets, -1)
+	}
 	if j.polledAt = time.Now(); count <= 0 {
 		return false
 	}

@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	exchangeDelay, exchangeTime = 600 * time.Millisecond, 12 * 5 * slice
+	// The time is a whole number of rounds for up to four jobs.
+	exchangeDelay, exchangeTime = time.Second, 48 * slice
 	// mpiRounds take about half a second alone.
 	mpiRounds = 4000
 )
@@ -41,29 +42,48 @@ func withCluster(b *harness.Bench, use func(*lab.Server) error) error {
 	})
 }
 
-// runTogether runs copies of a job at once, and returns the mean of the last number that each prints.
-func runTogether(s *lab.Server, copies int, cosched *policy.Policy, words ...string) (mean float64, err error) {
+// outcome is the last number that a job printed, and when the job ended.
+type outcome struct {
+	figure float64
+	ended  time.Time
+}
+
+// runTogether runs copies of a job at once.
+func runTogether(s *lab.Server, copies int, cosched *policy.Policy, words ...string) ([]outcome, error) {
 	var runs errgroup.Group
-	figures := make([]float64, copies)
-	for i := range figures {
+	outcomes := make([]outcome, copies)
+	for i := range outcomes {
 		runs.Go(func() error {
 			output, err := s.Huddle(append([]string{"run", "--ranks", "2", "--cosched", cosched.Name}, words...)...)
-			if err == nil {
+			if outcomes[i].ended = time.Now(); err == nil {
 				output = strings.TrimSpace(output)
-				figures[i], err = strconv.ParseFloat(output[strings.LastIndex(output, "\n")+1:], 64)
+				outcomes[i].figure, err = strconv.ParseFloat(output[strings.LastIndex(output, "\n")+1:], 64)
 			}
 			return err
 		})
 	}
-	err = runs.Wait()
-	for _, figure := range figures {
-		mean += figure / float64(copies)
+	return outcomes, runs.Wait()
+}
+
+func totalRounds(outcomes []outcome) (rounds float64) {
+	for _, o := range outcomes {
+		rounds += o.figure
 	}
-	return mean, err
+	return rounds
+}
+
+// span lasts from the first round of any job to the last, so that jobs which happen to start late flatter no policy.
+func span(outcomes []outcome) (seconds float64) {
+	for _, first := range outcomes {
+		for _, last := range outcomes {
+			seconds = max(seconds, first.figure+last.ended.Sub(first.ended).Seconds())
+		}
+	}
+	return seconds
 }
 
 // comparePolicies prints the speed of all jobs together, as a multiple of a lone gang job's. That is also the speed of running them back to back.
-func comparePolicies(title string, policies []*policy.Policy, speedOfEach func(*policy.Policy, int) (float64, error)) error {
+func comparePolicies(title string, policies []*policy.Policy, speedOfAll func(*policy.Policy, int) (float64, error)) error {
 	columns := []string{"--cosched", "1 job a CPU"}
 	for jobs := 2; jobs <= sharingJobs; jobs++ {
 		columns = append(columns, strconv.Itoa(jobs))
@@ -73,14 +93,14 @@ func comparePolicies(title string, policies []*policy.Policy, speedOfEach func(*
 	for _, p := range policies {
 		row := []string{p.Name}
 		for jobs := 1; jobs <= sharingJobs; jobs++ {
-			speed, err := speedOfEach(p, jobs)
+			speed, err := speedOfAll(p, jobs)
 			if err != nil {
 				return fmt.Errorf("%d jobs under %s: %w", jobs, p.Name, err)
 			}
 			if p == policy.Gang && jobs == 1 {
 				alone = speed
 			}
-			row = append(row, fmt.Sprintf("%.2f", float64(jobs)*speed/alone))
+			row = append(row, fmt.Sprintf("%.2f", speed/alone))
 		}
 		harness.Row(row...)
 	}
@@ -99,7 +119,9 @@ func measureTransportPolicies(b *harness.Bench) error {
 	policies := slices.Concat(outsidePolicies, []*policy.Policy{policy.SpinBlock, policy.Coordinated})
 	return withCluster(b, func(s *lab.Server) error {
 		return comparePolicies(title, policies, func(p *policy.Policy, jobs int) (float64, error) {
-			return runTogether(s, jobs, p, append([]string{"--", self, rankCommand, "exchange"}, periodAfter(exchangeDelay, exchangeTime).words()...)...)
+			timed := periodAfter(exchangeDelay, exchangeTime)
+			outcomes, err := runTogether(s, jobs, p, append([]string{"--", self, rankCommand, "exchange"}, timed.words()...)...)
+			return totalRounds(outcomes), err
 		})
 	})
 }
@@ -111,8 +133,8 @@ func measureMPIPolicies(b *harness.Bench) error {
 			return err
 		}
 		return comparePolicies(title, outsidePolicies, func(p *policy.Policy, jobs int) (float64, error) {
-			seconds, err := runTogether(s, jobs, p, "--mpi", "--", "./mpibench", "barrier", "0", strconv.Itoa(mpiRounds), fmt.Sprint(computeTime.Microseconds()))
-			return 1 / seconds, err
+			outcomes, err := runTogether(s, jobs, p, "--mpi", "--", "./mpibench", "barrier", "0", strconv.Itoa(mpiRounds), fmt.Sprint(computeTime.Microseconds()))
+			return float64(jobs) / span(outcomes), err
 		})
 	})
 }

@@ -39,19 +39,9 @@ type cpu struct {
 	boosted *job
 }
 
-// Boosts reports whether a policy leaves anything for a Driver to do. Gangs have their timetable.
-func Boosts(p *policy.Policy) bool {
-	return !p.TakesTurns && (p.NeedsTicks() || p.MessageArrives(awaited()).Has(policy.Boost))
-}
-
-// awaited is a process as an arrival finds it. The transport rings only for one that has blocked.
-func awaited() *policy.Process {
-	return &policy.Process{Unread: true, Blocked: true, Satisfied: true}
-}
-
-// Add starts driving a job's policy.
+// Add starts driving a job's policy, if it is one that runs from outside.
 func (d *Driver) Add(launch string, added Job) {
-	if !Boosts(added.Policy) {
+	if !added.Policy.RunsFromOutside() {
 		return
 	}
 	d.mu.Lock()

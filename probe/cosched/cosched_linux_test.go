@@ -113,26 +113,22 @@ func TestPeriodicBoostFavoursTheJobWithUnreadData(t *testing.T) {
 }
 
 func TestAnArrivalBoostsOnceAndIsLeftUnread(t *testing.T) {
-	for _, p := range []*policy.Policy{policy.Dynamic, policy.Coordinated} {
-		t.Run(p.Name, func(t *testing.T) {
-			t.Parallel()
-			var d Driver
-			quiet, busy := add(t, &d, "quiet", p, 0), add(t, &d, "busy", p, 0)
-			for arrivals := int64(1); arrivals <= 2; arrivals++ {
-				busy.send(t)
-				await(t, "a boost comes and goes", func() bool { return busy.boosts.Load() >= arrivals && busy.weight.Load() == usualWeight })
-			}
-			busy.awaitScans(t)
-			if quiet.boosts.Load() != 0 || busy.boosts.Load() != 2 {
-				t.Errorf("%d boosts for no arrival and %d for two", quiet.boosts.Load(), busy.boosts.Load())
-			}
+	t.Parallel()
+	var d Driver
+	quiet, busy := add(t, &d, "quiet", policy.Dynamic, 0), add(t, &d, "busy", policy.Dynamic, 0)
+	for arrivals := int64(1); arrivals <= 2; arrivals++ {
+		busy.send(t)
+		await(t, "a boost comes and goes", func() bool { return busy.boosts.Load() >= arrivals && busy.weight.Load() == usualWeight })
+	}
+	busy.awaitScans(t)
+	if quiet.boosts.Load() != 0 || busy.boosts.Load() != 2 {
+		t.Errorf("%d boosts for no arrival and %d for two", quiet.boosts.Load(), busy.boosts.Load())
+	}
 
-			// The probe holds no copy of the socket, or this would hang. Unread data makes the close a reset.
-			must(t, busy.Process.Kill())
-			if _, err := io.ReadAll(busy.peer); err == nil {
-				t.Error("the data was read")
-			}
-		})
+	// The probe holds no copy of the socket, or this would hang. Unread data makes the close a reset.
+	must(t, busy.Process.Kill())
+	if _, err := io.ReadAll(busy.peer); err == nil {
+		t.Error("the data was read")
 	}
 }
 
@@ -140,7 +136,7 @@ func TestNothingRunsUnlessABoostingPolicySharesACPU(t *testing.T) {
 	var d Driver
 	add(t, &d, "left", policy.PeriodicBoost, 0)
 	add(t, &d, "right", policy.PeriodicBoost, 1)
-	for cpu, p := range []*policy.Policy{policy.Gang, policy.Local, policy.SpinYield, policy.SpinBlock} {
+	for cpu, p := range []*policy.Policy{policy.Gang, policy.Local, policy.SpinYield, policy.SpinBlock, policy.Coordinated} {
 		add(t, &d, p.Name, p, 2+cpu)
 		add(t, &d, p.Name+" too", p, 2+cpu)
 	}

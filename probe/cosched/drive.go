@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	tickPeriod = 5 * time.Millisecond
+	tickPeriod = 2 * time.Millisecond
 	// arrivalPause bounds how often a stream of messages wakes the probe.
 	arrivalPause = 500 * time.Microsecond
 )
@@ -68,7 +68,6 @@ func (d *Driver) serveArrivals() (arrived bool) {
 		arrived = true
 		// Who runs cannot be seen in time, but a boosted job most likely does.
 		j.process.Running = j.boosted
-		j.process.Blocked, j.process.Satisfied = j.Policy.NeedsWaits(), j.Policy.NeedsWaits()
 		if j.Policy.MessageArrives(&j.process).Has(policy.Boost) {
 			for _, c := range j.cpus {
 				c.boosted = j

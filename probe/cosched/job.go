@@ -2,14 +2,17 @@ package cosched
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"syscall"
 	"time"
 
 	"github.com/huddle-sched/huddle/coscheduler/policy"
 )
 
 const (
-	usualWeight, boostedWeight = 1, 100
+	// A much higher weight starves the probe itself, and jobs that are starting.
+	usualWeight, boostedWeight = 1, 10
 	// Looking for new processes and sockets takes at most one part in scanThrift of the time.
 	scanPeriod, scanThrift = 100 * time.Millisecond, 200
 	// usageMemory is about how long the CPU time that a job has used counts against it.
@@ -98,7 +101,10 @@ func (j *job) setWeight() {
 	if j.boosted {
 		factor = boostedWeight
 	}
-	j.note("set the job's CPU weight", j.Weigh(factor))
+	// The cgroup of a job that has just ended is missing, or going.
+	if err := j.Weigh(factor); !errors.Is(err, syscall.ENOENT) && !errors.Is(err, syscall.ENODEV) {
+		j.note("set the job's CPU weight", err)
+	}
 }
 
 // rest leaves the job to the kernel.

@@ -48,9 +48,6 @@ func PeerUser(conn *net.UnixConn) (user int, err error) {
 	return int(peer.Uid), nil
 }
 
-// Yield lets the other processes on this CPU run first.
-func Yield() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }
-
 // Nap sleeps for less than the millisecond that Go's timers may take.
 func Nap(duration time.Duration) {
 	length := unix.NsecToTimespec(int64(duration))
