@@ -29,7 +29,6 @@ func (p *placer) mapping(job *coscheduler.Job) []int {
 	return p.sim.Mapping(job.Ranks)
 }
 
-// Fits has only a mapping to check, since the scheduler counts the CPUs.
 func (p *placer) Fits(job *coscheduler.Job, free []placement.Resources) bool {
 	wanted := map[int]int{}
 	for _, node := range p.mapping(job) {
@@ -37,7 +36,11 @@ func (p *placer) Fits(job *coscheduler.Job, free []placement.Resources) bool {
 			return false
 		}
 	}
-	return true
+	cpus := 0
+	for _, offered := range free {
+		cpus += offered.CPUs
+	}
+	return cpus >= job.Ranks
 }
 
 func (p *placer) Place(job *coscheduler.Job, free []placement.Resources) []int {
