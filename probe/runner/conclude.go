@@ -8,12 +8,13 @@ import (
 	"os"
 
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/probe/runner/shim"
 )
 
 // conclude returns the final status of a launch with no shim. If that left none, the job failed for the cause given.
 func (l *launch) conclude(cause error) protocol.Status {
 	if l.folder == "" {
-		return protocol.Status{Phase: protocol.Ended, Failure: cause.Error(), ExitCode: 1}
+		return l.sweep(cause)
 	}
 	status, found := l.folder.Result()
 	if !found {
@@ -31,13 +32,8 @@ func (l *launch) conclude(cause error) protocol.Status {
 
 // sweep does for a shim that is gone what it would have done at its end.
 func (l *launch) sweep(cause error) protocol.Status {
-	r := l.runner
-	r.mu.Lock()
-	status := l.status
-	r.mu.Unlock()
-	if status.Failure == "" {
-		status.Failure, status.ExitCode = cause.Error(), 1
-	}
+	status := l.currentStatus()
+	shim.Blame(&status, cause)
 	status.Phase, status.Daemons = protocol.Ended, nil
 	if l.record.Group.Name == "" {
 		return status
@@ -47,7 +43,7 @@ func (l *launch) sweep(cause error) protocol.Status {
 		_, whole, _ := protocol.SplitFrames(segment)
 		return whole
 	}))
-	r.Log.Warn("a job has no shim", "job", l.record.Spec.Job, "cause", errors.Join(cause, err), "log", l.folder.Complaints())
+	l.runner.Log.Warn("a job has no shim", "job", l.record.Spec.Job, "cause", errors.Join(cause, err), "log", l.folder.Complaints())
 	return status
 }
 

@@ -54,7 +54,10 @@ func TestAKilledShimTakesItsJobWithIt(t *testing.T) {
 				eventually(t, "the shim is gone", func() bool { return !alive(ids[0]) })
 				n.start()
 			}
-			checkFailure(t, n.await(id, protocol.Ended), 1, "its shim was")
+			status := n.await(id, protocol.Ended)
+			if checkFailure(t, status, 1, "its shim was"); !status.Blameless {
+				t.Error("the job is blamed")
+			}
 			eventually(t, "the job is gone", func() bool { return !alive(ids[1]) && !alive(ids[2]) })
 		}
 	})
@@ -93,6 +96,19 @@ func TestTheTimeLimitCountsOnlyAJobsOwnTurns(t *testing.T) {
 	began := time.Now()
 	if checkFailure(t, n.run("a", spec), 124, "time limit"); time.Since(began) < 4*spec.Limit {
 		t.Errorf("with a quarter of the turns, %v ran out after %v", spec.Limit, time.Since(began))
+	}
+}
+
+func TestAFullDiskLosesNoResultAndBlamesNoJob(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	need(t, syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=256k") == nil, "the right to mount")
+	t.Cleanup(func() { must(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
+	n := newNode(t, func(c *Config) { c.Dir = dir })
+	checkFailure(t, n.run("filler", script(1, "cat /dev/zero >"+dir+"/zeros 2>&-; exit 3")), 3, "status 3")
+	status := n.run("late", script(1, "true"))
+	if checkFailure(t, status, 1, "no space left"); !status.Blameless {
+		t.Error("the job is blamed")
 	}
 }
 

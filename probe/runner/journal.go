@@ -45,7 +45,7 @@ func writeRecord(folder shim.Folder, entry record) error {
 		return err
 	}
 	entry.Spec.Env = nil
-	return writeJSON(recordPath(folder), entry)
+	return cmp.Or(folder.ReserveResult(), writeJSON(recordPath(folder), entry))
 }
 
 // syncRecord makes the record outlast a crash of the machine.

@@ -81,7 +81,7 @@ func (l *launch) tend(connect func() (*shim.Handle, error)) {
 	handle, err := connect()
 	if err == nil {
 		l.listen(handle)
-		err = errors.New("its shim was killed")
+		err = shim.NodeFault(errors.New("its shim was killed"))
 	}
 	if r.ctx.Err() != nil {
 		l.releaseCores()

@@ -44,19 +44,19 @@ func (l *launch) spawn(spec protocol.Spec, networkInterface string) (*shim.Handl
 	}
 	job.Spec.Env = append(r.environment(job), hookEnv...)
 	if err := writeRecord(l.folder, record{job, shift}); err != nil {
-		return nil, fmt.Errorf("the journal cannot be written: %w", err)
+		return nil, shim.NodeFault(fmt.Errorf("the journal cannot be written: %w", err))
 	}
 	l.record = record{job, shift}
 	l.record.Spec.Env = nil
 	handle, err := shim.Spawn(l.folder, job)
 	if err != nil {
-		return nil, fmt.Errorf("its shim cannot be started: %w", err)
+		return nil, shim.NodeFault(fmt.Errorf("its shim cannot be started: %w", err))
 	}
 	// The disk works while the shim starts.
 	if err := syncRecord(l.folder); err != nil {
 		_ = handle.Send(shim.Wish{Phase: protocol.Ended})
 		handle.Close()
-		return nil, fmt.Errorf("the journal cannot be written: %w", err)
+		return nil, shim.NodeFault(fmt.Errorf("the journal cannot be written: %w", err))
 	}
 	return handle, nil
 }
@@ -65,7 +65,7 @@ func (l *launch) spawn(spec protocol.Spec, networkInterface string) (*shim.Handl
 func (l *launch) attach() (*shim.Handle, error) {
 	handle, err := shim.Attach(l.folder)
 	if err != nil {
-		return nil, errors.New("its shim was lost while the probe was away")
+		return nil, shim.NodeFault(errors.New("its shim was lost while the probe was away"))
 	}
 	l.runner.cores.acquire(l.record.Shift)
 	l.holdsCores = true

@@ -7,13 +7,10 @@
 package shim
 
 import (
-	"encoding/json"
-	"os"
 	"path/filepath"
 
 	"github.com/huddle-sched/huddle/internal/protocol"
 	"github.com/huddle-sched/huddle/probe/runner/confine"
-	"github.com/huddle-sched/huddle/probe/runner/spool"
 )
 
 // Job is all that a shim is told at its start.
@@ -57,47 +54,6 @@ type News struct {
 	Stopping bool `json:",omitempty"`
 	// Process is the shim's id, which is to be trusted only while the connection is open.
 	Process int `json:",omitempty"`
-}
-
-// Folder holds one launch's files. Only the probe's user can read it.
-type Folder string
-
-func (f Folder) path(name string) string { return filepath.Join(string(f), name) }
-
-// Output has frames for the server.
-func (f Folder) Output() spool.Spool { return spool.Spool(f.path("output")) }
-
-// Input has rank 0's standard input.
-func (f Folder) Input() spool.Spool { return spool.Spool(f.path("input")) }
-
-// EndInput marks that no more input will come.
-func (f Folder) EndInput() error { return os.WriteFile(f.path("input.end"), nil, 0o600) }
-
-func (f Folder) inputEnded() bool {
-	_, err := os.Stat(f.path("input.end"))
-	return err == nil
-}
-
-// SaveResult keeps the status of a launch that has ended.
-func (f Folder) SaveResult(status protocol.Status) error {
-	content, err := json.Marshal(status)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(f.path("result.json"), content, 0o600)
-}
-
-// Result returns what SaveResult kept.
-func (f Folder) Result() (status protocol.Status, found bool) {
-	content, _ := os.ReadFile(f.path("result.json"))
-	err := json.Unmarshal(content, &status)
-	return status, err == nil
-}
-
-// Complaints returns what the shim wrote to its standard error.
-func (f Folder) Complaints() string {
-	text, _ := os.ReadFile(f.path("log"))
-	return string(text)
 }
 
 // Nudge wakes one goroutine, however often it is sent meanwhile.

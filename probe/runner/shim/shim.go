@@ -110,7 +110,7 @@ func (s *shim) attend(signals <-chan os.Signal) {
 		case err := <-s.output.failed:
 			s.fail(err)
 		case <-signals:
-			s.fail(errors.New("its shim was told to stop"))
+			s.fail(NodeFault(errors.New("its shim was told to stop")))
 		case <-s.limit.C:
 			s.fail(failure{exitOutOfTime, fmt.Sprintf("the time limit of %v ran out", s.Spec.Limit)})
 		case <-s.kill.C:
@@ -146,9 +146,7 @@ func (s *shim) publish() {
 // finish tidies up, and leaves the result for the probe, which looks for it when the connection ends.
 func (s *shim) finish() error {
 	s.status.Ran = s.ran()
-	if err := s.output.finish(); err != nil && s.status.Failure == "" {
-		s.status.Failure, s.status.ExitCode = err.Error(), exitFailed
-	}
+	Blame(&s.status, s.output.finish())
 	observed := protocol.Observed{Sockets: s.sockets.Seen()}
 	if s.Spec.MPI {
 		observed.Volumes = s.finishMPI()

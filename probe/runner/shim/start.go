@@ -67,12 +67,12 @@ func (s *shim) prepare() error {
 	}
 	s.output.files = s.files
 	if err := s.Group.Create(); err != nil {
-		return fmt.Errorf("its cgroups cannot be made: %w", err)
+		return NodeFault(fmt.Errorf("its cgroups cannot be made: %w", err))
 	}
 	if s.isHead() {
 		listener, err := net.ListenTCP("tcp", nil)
 		if err != nil {
-			return fmt.Errorf("no port is free for MASTER_PORT: %w", err)
+			return NodeFault(fmt.Errorf("no port is free for MASTER_PORT: %w", err))
 		}
 		s.status.Port = listener.Addr().(*net.TCPAddr).Port
 		listener.Close()

@@ -29,6 +29,23 @@ type failure struct {
 
 func (f failure) Error() string { return f.clause }
 
+// NodeFault marks a failure that is the node's, and says nothing of the job.
+func NodeFault(cause error) error { return nodeFault{cause} }
+
+type nodeFault struct{ error }
+
+// Blame gives a status its cause of failure, unless it has one.
+func Blame(status *protocol.Status, cause error) {
+	if cause == nil || status.Failure != "" {
+		return
+	}
+	status.Failure, status.ExitCode = cause.Error(), exitFailed
+	if own, found := errors.AsType[failure](cause); found {
+		status.ExitCode = own.code
+	}
+	_, status.Blameless = errors.AsType[nodeFault](cause)
+}
+
 type exit struct {
 	process int
 	status  unix.WaitStatus
@@ -87,10 +104,7 @@ func (s *shim) fail(err error) {
 	if err == nil || s.stopping {
 		return
 	}
-	s.status.Failure, s.status.ExitCode = err.Error(), exitFailed
-	if own, found := errors.AsType[failure](err); found {
-		s.status.ExitCode = own.code
-	}
+	Blame(&s.status, err)
 	s.stop()
 }
 
