@@ -15,6 +15,8 @@ const (
 	// databasePatience covers a database that starts together with the server.
 	databasePatience = 15 * time.Second
 	retryPause       = 250 * time.Millisecond
+	// privateDatabase is its folder in the data directory.
+	privateDatabase = "postgres"
 )
 
 func (s *Server) openDatabase(ctx context.Context) error {
@@ -24,7 +26,7 @@ func (s *Server) openDatabase(ctx context.Context) error {
 	}
 	url := s.config.DatabaseURL
 	if url == "" {
-		private, err := postgres.Start(ctx, postgres.Config{Dir: s.dir.Path("postgres"), Throwaway: s.config.Throwaway, Log: s.config.Log})
+		private, err := postgres.Start(ctx, postgres.Config{Dir: s.dir.Path(privateDatabase), Throwaway: s.config.Throwaway, Log: s.config.Log})
 		if err != nil {
 			return err
 		}

@@ -12,39 +12,39 @@ import (
 const oldestVersion = 14
 
 // Distributions keep the server's programs off PATH.
-var installPatterns = []string{"/usr/lib/postgresql/*/bin/postgres", "/usr/pgsql-*/bin/postgres", "/usr/local/pgsql/bin/postgres"}
+var installPatterns = []string{"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/usr/local/pgsql/bin"}
 
-var versionPattern = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
+// The first number in what a program or a server says of its version is the major one.
+var majorPattern = regexp.MustCompile(`\d+`)
 
 // ErrNotInstalled means that this machine has no PostgreSQL server that Huddle can use.
 var ErrNotInstalled = errors.New("PostgreSQL 14 or later is not installed: install it (on Debian, apt-get install postgresql), or pass --database-url")
 
-// installed maps each usable major version to the directory of its programs.
-func installed() map[int]string {
+// installed maps each usable major version of a program to its directory.
+func installed(name string) map[int]string {
 	var programs []string
 	for _, pattern := range installPatterns {
-		matches, _ := filepath.Glob(pattern)
+		matches, _ := filepath.Glob(filepath.Join(pattern, name))
 		programs = append(programs, matches...)
 	}
-	if onPath, err := exec.LookPath("postgres"); err == nil {
-		if program, err := filepath.EvalSymlinks(onPath); err == nil {
+	if onPath, err := exec.LookPath(name); err == nil {
+		// Debian's links lead to a wrapper, which the patterns make needless.
+		if program, err := filepath.EvalSymlinks(onPath); err == nil && filepath.Base(program) == name {
 			programs = append(programs, program)
 		}
 	}
 	dirs := map[int]string{}
 	for _, program := range programs {
 		output, _ := exec.Command(program, "--version").Output()
-		if match := versionPattern.FindSubmatch(output); match != nil {
-			if major, _ := strconv.Atoi(string(match[1])); major >= oldestVersion {
-				dirs[major] = filepath.Dir(program)
-			}
+		if major, _ := strconv.Atoi(string(majorPattern.Find(output))); major >= oldestVersion {
+			dirs[major] = filepath.Dir(program)
 		}
 	}
 	return dirs
 }
 
 // Programs returns the directory of the newest PostgreSQL that is installed.
-func Programs() (string, error) { return chooseBinaries(installed(), 0) }
+func Programs() (string, error) { return chooseBinaries(installed("postgres"), 0) }
 
 // chooseBinaries returns the programs that wrote the data, or the newest when there is no data (version 0).
 func chooseBinaries(dirs map[int]string, dataVersion int) (string, error) {

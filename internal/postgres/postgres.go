@@ -54,7 +54,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.binaries, err = chooseBinaries(installed(), version); err != nil {
+	if s.binaries, err = chooseBinaries(installed("postgres"), version); err != nil {
 		return nil, err
 	}
 	if s.user, err = prepareDir(s.Dir); err != nil {
