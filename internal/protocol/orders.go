@@ -124,6 +124,8 @@ type Status struct {
 	Failure string `json:"failure,omitempty"`
 	// ExitCode goes with Failure: a rank's status, 128 and a signal, 124 when time ran out, 126 or 127 as from a shell, or else 1.
 	ExitCode int `json:"exit_code,omitempty"`
+	// Blameless goes with a Failure that is the node's own, such as a full disk. A job that has not started is then queued again.
+	Blameless bool `json:"blameless,omitempty"`
 	// Ran is how much of the time limit is used.
 	Ran time.Duration `json:"ran_ns,omitempty"`
 

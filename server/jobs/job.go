@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -92,7 +93,7 @@ func (s *Service) takeUnsaved() (rows map[*job]*store.Job, writes []store.Write)
 	rows = make(map[*job]*store.Job, len(s.unsaved))
 	for j := range s.unsaved {
 		rows[j] = j.decided
-		if s.void[j.decided.Answer.ID] {
+		if _, isVoid := s.void[j]; isVoid {
 			writes = append(writes, store.DeleteJob(j.decided.ID))
 			continue
 		}
@@ -113,7 +114,9 @@ func (s *Service) settle(j *job, row *store.Job) {
 		close(j.changed)
 		j.changed = nil
 	}
-	if s.void[row.Answer.ID] {
+	if key, isVoid := s.void[j]; isVoid {
+		delete(s.void, j)
+		s.submitting.Delete(key)
 		return
 	}
 	s.Live.Signal("jobs")
@@ -129,7 +132,7 @@ func (s *Service) settle(j *job, row *store.Job) {
 	}
 	switch {
 	case !isLive(row):
-		s.untrack(j, row.Launch)
+		s.untrack(j, cmp.Or(row.Launch, before.Launch))
 		delete(s.jobs, row.ID)
 		s.planner.finish(id)
 	case row.Launch == nil && before.Launch != nil:

@@ -59,6 +59,9 @@ func (s *Service) review(j *job) {
 	switch {
 	case launch.Phase == protocol.Ended:
 		s.conclude(j)
+	case failed >= 0 && j.statuses[failed].Blameless && launch.Phase == protocol.Prepared:
+		s.Live.Rest(launch.Shares[failed].NodeID, j.statuses[failed].Failure)
+		s.requeue(j)
 	case failed >= 0:
 		status := j.statuses[failed]
 		s.stop(j, store.Outcome{State: client.Failed, Reason: fmt.Sprintf("on %s, %s", launch.Shares[failed].Node, status.Failure), ExitCode: new(max(status.ExitCode, 1))})
@@ -69,6 +72,12 @@ func (s *Service) review(j *job) {
 	case reached(protocol.Ended) || j.decided.Answer.MPI && j.statuses[0].Phase == protocol.Ended:
 		s.stop(j, store.Outcome{State: client.Succeeded, ExitCode: new(0)})
 	}
+}
+
+// requeue is only for a launch that is stored, and that no node was told to run.
+func (s *Service) requeue(j *job) {
+	row := s.change(j)
+	row.Launch, row.Answer.Hosts, row.Answer.Placed = nil, nil, nil
 }
 
 // stop decides how a job ends, unless that is decided already.
@@ -153,8 +162,7 @@ func (s *Service) watchShare(j *job, index int, standing client.NodeState, known
 	node := launch.Shares[index].Node
 	switch starting := launch.Phase == protocol.Prepared; {
 	case starting && j.stored.Launch != nil && (standing == client.Down || standing != client.Alive && waited > requeueAfter):
-		row := s.change(j)
-		row.Launch, row.Answer.Hosts, row.Answer.Placed = nil, nil, nil
+		s.requeue(j)
 	case starting && j.statuses[index].Phase == 0 && waited > preparePatience && j.stored.Launch != nil:
 		s.stop(j, store.Outcome{State: client.Failed, Reason: fmt.Sprintf("%s did not get ready within %v", node, preparePatience)})
 	case !starting && standing == client.Down:

@@ -156,7 +156,7 @@ func (p *planner) survey(ctx context.Context, floor state.Floor) {
 	for number, node := range floor.Pool.Fabric.Network().Nodes() {
 		worker := floor.Workers[number]
 		p.nodes = append(p.nodes, coscheduler.Node{Name: node.Name, Capacity: capacityOf(&node), Reserved: worker.Reserved,
-			Unavailable: worker.RunAs == "" || floor.Pool.Nodes[number].Unavailable != ""})
+			Unavailable: worker.RunAs == "" || worker.Resting || floor.Pool.Nodes[number].Unavailable != ""})
 	}
 	p.scheduler.SetNodes(p.nodes)
 	if before.Pool.Fabric != floor.Pool.Fabric || !slices.Equal(before.Workers, floor.Workers) {

@@ -114,6 +114,8 @@ func (p *plan) explainNoRoom(user string) string {
 	switch {
 	case !slices.ContainsFunc(p.floor.Workers, func(worker state.Worker) bool { return worker.RunAs != "" }):
 		return "no node is runnable: start the probes with --run-as"
+	case slices.ContainsFunc(p.floor.Workers, func(worker state.Worker) bool { return worker.Resting }):
+		return "there is no room without the nodes that cannot start jobs: see their warnings"
 	case !slices.ContainsFunc(p.floor.Workers, func(worker state.Worker) bool { return mayRun(worker, user) }):
 		return "no node is runnable for it: they run jobs as the submitter, and its token names no Unix user (see huddle tokens create --user)"
 	}

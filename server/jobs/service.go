@@ -51,8 +51,9 @@ type Service struct {
 	jobs, launched map[int64]*job
 	unsaved        map[*job]bool
 	saving         chan struct{}
-	// void has the ids of jobs whose submitters were told of a failure, so that any row of them must go.
-	void map[string]bool
+	// void has the jobs whose submitters were told of a failure, so that any row of them must go, with their idempotency keys.
+	// A key stays in submitting until then, or a crash could leave both the row and that of a repeat.
+	void map[*job]string
 	dispatcher
 	Counts
 }
@@ -60,7 +61,7 @@ type Service struct {
 // Open loads the jobs that have not ended, and takes on the probes.
 func Open(ctx context.Context, config Config) (*Service, error) {
 	s := &Service{Config: config, opened: time.Now(), jobs: map[int64]*job{}, launched: map[int64]*job{},
-		unsaved: map[*job]bool{}, void: map[string]bool{}, saving: make(chan struct{}, 1), dispatcher: dispatcher{posts: map[string]*post{}}}
+		unsaved: map[*job]bool{}, void: map[*job]string{}, saving: make(chan struct{}, 1), dispatcher: dispatcher{posts: map[string]*post{}}}
 	s.planner = newPlanner(s)
 	s.plan.Store(&plan{})
 	rows, lastID, err := s.Store.LiveJobs(ctx)

@@ -28,11 +28,20 @@ func (s *Service) Submit(ctx context.Context, request client.JobRequest, caller 
 	if err != nil {
 		return client.Job{}, err
 	}
+	// Each submission that fails takes memory until the database is back.
+	if err := s.Store.Away(); err != nil {
+		return client.Job{}, store.Unavailable(err)
+	}
+	var isVoid bool
 	if repeat.Key != nil {
 		if _, busy := s.submitting.LoadOrStore(string(repeat.Key), true); busy {
-			return client.Job{}, client.NewProblem(http.StatusConflict, "the first request with this Idempotency-Key is still being stored; try again")
+			return client.Job{}, state.StillStoring()
 		}
-		defer s.submitting.Delete(string(repeat.Key))
+		defer func() {
+			if !isVoid {
+				s.submitting.Delete(string(repeat.Key))
+			}
+		}()
 		if first, err := s.recall(ctx, repeat); err != nil {
 			return client.Job{}, err
 		} else if first != nil {
@@ -52,8 +61,8 @@ func (s *Service) Submit(ctx context.Context, request client.JobRequest, caller 
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err != nil {
-		s.void[row.Answer.ID] = true
+	if isVoid = err != nil; isVoid {
+		s.void[j] = string(repeat.Key)
 		s.change(j)
 		return client.Job{}, err
 	}
@@ -70,12 +79,7 @@ func (s *Service) recall(ctx context.Context, repeat state.Idempotency) (*client
 	if first == nil {
 		return nil, store.Unavailable(err)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case s.void[first.ID]:
-		return nil, nil
-	case !bytes.Equal(requestHash, repeat.Request):
+	if !bytes.Equal(requestHash, repeat.Request) {
 		return nil, client.Invalid("Idempotency-Key", fmt.Errorf("was used for another request, which made job %s", first.ID))
 	}
 	return first, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/protocol"
@@ -28,6 +29,8 @@ type Worker struct {
 	// RunAs is empty unless the node's probe is connected and runs jobs.
 	RunAs    string
 	Reserved placement.Resources
+	// Resting says that the node has just failed to start a job, by a fault of its own.
+	Resting bool
 }
 
 // Claim is what jobs hold of a node, and what else is promised to the head of the queue.
@@ -67,7 +70,8 @@ func (s *State) floor() Floor {
 	floor.Measuring = pending > 0 && s.mode != client.ProbePaused
 	for number, n := range snap.probes {
 		if n != nil && n.session != nil {
-			floor.Workers[number] = Worker{Peer: protocol.Peer{ID: n.id, Address: n.session.hello.TestAddress}, RunAs: n.session.hello.RunAs}
+			floor.Workers[number] = Worker{Peer: protocol.Peer{ID: n.id, Address: n.session.hello.TestAddress}, RunAs: n.session.hello.RunAs,
+				Resting: n.session.isResting()}
 		}
 	}
 	for name, reserved := range s.taken {
@@ -88,6 +92,23 @@ func (s *State) StateOf(id string) (state client.NodeState, known bool) {
 	}
 	return n.state, true
 }
+
+// restTime keeps a node with a full disk from taking job after job off the queue.
+const restTime = 5 * time.Second
+
+// Rest keeps jobs off the node with an id for a while, and shows the cause among its warnings.
+func (s *State) Rest(id, cause string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if n := s.byID[id]; n != nil && n.session != nil {
+		if time.Since(n.session.restedAt) > time.Minute {
+			s.announce("node_resting", n.name(), n.name()+" cannot start jobs: "+cause)
+		}
+		n.session.restedAt, n.session.restCause = time.Now(), "it cannot start jobs: "+cause
+	}
+}
+
+func (s *session) isResting() bool { return time.Since(s.restedAt) < restTime }
 
 // hearReport notes a node's trouble, and reports whether the session is still the node's.
 func (s *State) hearReport(n *node, from *session, trouble string) bool {

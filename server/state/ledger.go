@@ -52,11 +52,21 @@ func (s *State) loadReservations(ctx context.Context) error {
 	rows, err := s.config.Store.Reservations(ctx)
 	for _, row := range rows {
 		// From here on the monotonic clock counts, which no change of the date disturbs.
-		row.ExpiresAt = time.Now().Add(time.Until(row.ExpiresAt))
+		row.ExpiresAt = time.Now().Add(remaining(time.Until(row.ExpiresAt), row.Term-row.Age, row.Term))
 		s.hold(&reservation{Reservation: row, phase: held})
 	}
 	s.expireReservations(time.Now())
 	return err
+}
+
+// remaining is what is left of a term by the servers' clocks, unless the database's disagrees. One of them is then wrong,
+// and it is safer to hold too long.
+func remaining(byServers, byDatabase, term time.Duration) time.Duration {
+	const commitDelay, disagreement = time.Second, 15 * time.Second
+	if (byServers - byDatabase).Abs() > disagreement {
+		return term
+	}
+	return max(byServers, byDatabase-commitDelay)
 }
 
 func (l *ledger) hold(r *reservation) {

@@ -69,6 +69,9 @@ func (s *State) describe(snap *snapshot, number int) client.Node {
 			if n.session.trouble != "" {
 				answer.Warnings = append(slices.Clone(n.warnings), n.session.trouble)
 			}
+			if n.session.isResting() {
+				answer.Warnings = append(slices.Clone(answer.Warnings), n.session.restCause)
+			}
 		}
 	}
 	return answer

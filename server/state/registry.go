@@ -55,6 +55,9 @@ type session struct {
 	gossipedAt time.Time
 	// trouble is why the probe has stopped switching gangs.
 	trouble string
+	// restedAt is when it last failed to start a job, for restCause.
+	restedAt  time.Time
+	restCause string
 }
 
 func (s *session) peer() protocol.Peer {

@@ -21,6 +21,11 @@ type Idempotency struct {
 	Key, Request []byte
 }
 
+// StillStoring answers a repeat that has caught up with the first request. Clients try a 503 again.
+func StillStoring() error {
+	return client.NewProblem(http.StatusServiceUnavailable, "the first request with this Idempotency-Key is still being stored; try again")
+}
+
 // Place plans a job on the latest snapshot, and holds its resources if it asks for that.
 func (s *State) Place(ctx context.Context, job placer.Job, caller client.Caller, repeat Idempotency) (client.Placement, error) {
 	if job.Reserve > 0 {
@@ -32,6 +37,10 @@ func (s *State) Place(ctx context.Context, job placer.Job, caller client.Caller,
 
 // reserve plans in turn, against the reservations still being written, and waits for the disk out of turn.
 func (s *State) reserve(ctx context.Context, job placer.Job, owner string, repeat Idempotency) (client.Placement, error) {
+	// Each attempt that fails holds its resources until the database is back.
+	if err := s.config.Store.Away(); err != nil {
+		return client.Placement{}, store.Unavailable(err)
+	}
 	done, err := s.takeTurn(ctx)
 	if err != nil {
 		return client.Placement{}, err
@@ -79,12 +88,12 @@ func (s *State) recall(repeat Idempotency) (answer client.Placement, repeated bo
 		s.publish()
 	}
 	switch earlier := s.byKey[string(repeat.Key)]; {
-	case earlier == nil || earlier.phase == void || earlier.phase == voiding:
+	case earlier == nil:
 		return answer, false, nil
 	case !bytes.Equal(earlier.RequestHash, repeat.Request):
 		return answer, true, client.Invalid("Idempotency-Key", fmt.Errorf("was used for another request, which made reservation %s", earlier.Placement.ID))
-	case earlier.phase == saving:
-		return answer, true, client.NewProblem(http.StatusConflict, "the first request with this Idempotency-Key is still being stored; try again")
+	case earlier.phase != held:
+		return answer, true, StillStoring()
 	default:
 		return earlier.answer(), true, nil
 	}

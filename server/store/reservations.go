@@ -16,6 +16,8 @@ type Reservation struct {
 	ExpiresAt time.Time
 	// IdempotencyKey and RequestHash are hashes, or nil.
 	IdempotencyKey, RequestHash []byte
+	// Age is the time since Term began, by the database's clock, when the row was read.
+	Age time.Duration
 }
 
 // LinkLoad is the share of a link that a reservation's job takes.
@@ -27,7 +29,7 @@ type LinkLoad struct {
 
 // Reservations returns every reservation, expired ones included.
 func (s *Store) Reservations(ctx context.Context) ([]Reservation, error) {
-	return list[Reservation](ctx, s, `SELECT placement, loads, term, expires_at, idempotency_key, request_hash FROM reservations`)
+	return list[Reservation](ctx, s, `SELECT placement, loads, term, expires_at, idempotency_key, request_hash, now() - renewed_at FROM reservations`)
 }
 
 // AddReservation stores a reservation.
@@ -38,7 +40,7 @@ func AddReservation(r Reservation) Write {
 
 // RenewReservation moves a reservation's end.
 func RenewReservation(id string, term time.Duration, expiresAt time.Time) Write {
-	return write(`UPDATE reservations SET term = $2, expires_at = $3 WHERE id = $1`, id, term, expiresAt)
+	return write(`UPDATE reservations SET term = $2, expires_at = $3, renewed_at = now() WHERE id = $1`, id, term, expiresAt)
 }
 
 // DeleteReservation removes a reservation.
