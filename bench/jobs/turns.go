@@ -46,7 +46,7 @@ func measureTurns(b *harness.Bench, nodes int) error {
 					if _, err := trial.server.Shell(job + " & " + job + "; wait $!"); err != nil {
 						return err
 					}
-					trials[i].times = append(trial.times, time.Since(began).Seconds())
+					trials[i].times = append(trials[i].times, time.Since(began).Seconds())
 				}
 			}
 			for _, trial := range trials {

@@ -69,8 +69,10 @@ func (l *launch) attach() (*shim.Handle, error) {
 	}
 	l.runner.cores.acquire(l.record.Shift)
 	l.holdsCores = true
-	if _, err := l.join(l.record.Job); err != nil {
-		l.runner.Log.Warn("an adopted job has no buffers", "job", l.record.Spec.Job, "cause", err)
+	// To restart a probe, an older systemd has to take the controllers away from its jobs, which resets their limits.
+	_, err = l.join(l.record.Job)
+	if err := errors.Join(err, l.record.Group.Limit()); err != nil {
+		l.runner.Log.Warn("an adopted job lacks its buffers or limits", "job", l.record.Spec.Job, "cause", err)
 	}
 	return handle, nil
 }

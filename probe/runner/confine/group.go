@@ -44,8 +44,11 @@ func (g Group) Create() error {
 			return err
 		}
 	}
-	return cmp.Or(g.limitCPUs(), g.limitMemory())
+	return g.Limit()
 }
+
+// Limit sets the limits on CPUs and memory.
+func (g Group) Limit() error { return cmp.Or(g.limitCPUs(), g.limitMemory()) }
 
 func (g Group) limitCPUs() error {
 	cgroup, enforced := g.Cgroups[cpuset]

@@ -68,7 +68,7 @@ func (s Spool) Take(offset int64, most int) ([]byte, error) {
 	}
 	data := make([]byte, max(0, min(int64(most), starts[0]+info.Size()-offset)))
 	size, err := segment.ReadAt(data, offset-starts[0])
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return data[:size], err
