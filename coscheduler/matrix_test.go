@@ -109,6 +109,7 @@ func TestResumedJobsTakeTurnsWhateverTheirStoredSlots(t *testing.T) {
 	held := coscheduler.Allocation{Slot: 3, Shares: []coscheduler.Share{{Node: "n0", CPUs: []int{0}}}, ShareOf: []int{0}}
 	s.Resume(0, Job{ID: 1, Limit: time.Hour}, held, 50*time.Minute)
 	s.Resume(0, Job{ID: 2, Limit: time.Hour}, held, 0)
+	s.Resume(0, Job{ID: 9}, coscheduler.Allocation{}, 0)
 	s.wantTurns([]JobID{1}, []JobID{2})
 	s.nodes = []coscheduler.Node{{Name: "n0", Capacity: Resources{CPUs: 2}}}
 	s.SetNodes(s.nodes)

@@ -14,7 +14,10 @@ func TestSettingsAreChecked(t *testing.T) {
 	if err := coscheduler.DefaultConfig().Check(); err != nil {
 		t.Error(err)
 	}
-	for _, bad := range []coscheduler.Config{{"sjf", 4, time.Second}, {"gang", 0, time.Second}, {"gang", 17, time.Second}, {"gang", 4, time.Microsecond}} {
+	for _, bad := range []coscheduler.Config{
+		{Queue: "sjf", Slots: 4, Slice: time.Second}, {Queue: "gang", Slice: time.Second},
+		{Queue: "gang", Slots: 17, Slice: time.Second}, {Queue: "gang", Slots: 4, Slice: time.Microsecond},
+	} {
 		if bad.Check() == nil {
 			t.Errorf("%+v passed", bad)
 		}

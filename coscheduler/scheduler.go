@@ -65,7 +65,9 @@ func (s *Scheduler) Submit(job Job) {
 // Resume takes back a job that started before a restart, and has used ran of its limit.
 // Its slot is only a hint, and its nodes need not be known.
 func (s *Scheduler) Resume(now time.Duration, job Job, allocation Allocation, ran time.Duration) {
-	s.Finish(now, job.ID)
+	if s.Finish(now, job.ID); len(allocation.Shares) == 0 {
+		return
+	}
 	e := s.enter(job)
 	e.ran = ran
 	for _, share := range allocation.Shares {

@@ -23,6 +23,9 @@ func (s *Scheduler) contested() (slots uint64) {
 	return slots
 }
 
+// ownTurn is the turn of the job's slot, if that is contested.
+func (e *entry) ownTurn(contested uint64) int { return bits.OnesCount64(contested & (1<<e.slot - 1)) }
+
 // deal gives each job its slot's turn, and then every other turn that none of its rivals has.
 func (s *Scheduler) deal() {
 	if s.rotation > 0 {
@@ -34,7 +37,7 @@ func (s *Scheduler) deal() {
 		s.numberRunning()
 	}
 	for _, e := range s.running {
-		e.turns = 1 << bits.OnesCount64(contested&(1<<e.slot-1))
+		e.turns = 1 << e.ownTurn(contested)
 	}
 	for _, e := range s.running {
 		e.turns = 1<<s.rotation - 1
@@ -53,6 +56,7 @@ func (s *Scheduler) Turns() [][]JobID {
 	}
 	turns := make([][]JobID, s.rotation)
 	for turn := range turns {
+		turns[turn] = make([]JobID, 0, len(s.running))
 		for _, e := range s.running {
 			if e.turns&(1<<turn) != 0 {
 				turns[turn] = append(turns[turn], e.ID)
@@ -75,7 +79,7 @@ func (s *Scheduler) Slots() []Slot {
 		slot := &slots[i]
 		slot.Share = 1 / float64(len(slots))
 		for _, e := range s.running {
-			if min(bits.OnesCount64(contested&(1<<e.slot-1)), len(slots)-1) == i {
+			if min(e.ownTurn(contested), len(slots)-1) == i {
 				slot.Jobs = append(slot.Jobs, e.ID)
 			} else if e.turns&(1<<i) != 0 {
 				slot.Guests = append(slot.Guests, e.ID)

@@ -28,8 +28,9 @@ func TestALogReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}}
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
-	writer.Write([]byte(log))
-	writer.Close()
+	if _, err := writer.Write([]byte(log)); err != nil || writer.Close() != nil {
+		t.Fatal("the log could not be packed")
+	}
 	for name, text := range map[string]string{
 		"plain":         log,
 		"gzip":          packed.String(),
