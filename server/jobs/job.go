@@ -38,7 +38,7 @@ type Counts struct {
 }
 
 func (s *Service) newJob(row store.Job) *job {
-	return &job{wish: s.wishOf(row), stored: &row, decided: &row}
+	return &job{wish: s.wishOf(&row), stored: &row, decided: &row}
 }
 
 // change returns the job's next state for the caller to fill in, and has it stored.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/client"
-	"github.com/huddle-sched/huddle/coscheduler"
 	"github.com/huddle-sched/huddle/internal/protocol"
 	"github.com/huddle-sched/huddle/server/store"
 )
@@ -19,8 +18,8 @@ type dispatcher struct {
 	// posts are by node id: those that are connected, or hold anything.
 	posts    map[string]*post
 	sequence uint64
-	// turns is the rotation, from turn number from on the reference's clock.
-	turns     [][]coscheduler.JobID
+	// rotation counts from turn number from, on the reference's clock.
+	rotation  rotation
 	from      int64
 	reference *line
 }
@@ -125,21 +124,21 @@ func (s *Service) hear(l *line, report protocol.Report) {
 		}
 	}
 	if s.reference == nil {
-		s.retime()
+		s.chooseReference()
 	}
 	nudge(l.wake)
 }
 
 // keepOrdering sends a probe its orders whenever they differ from the last.
 func (s *Service) keepOrdering(ctx context.Context, l *line, send func(protocol.Orders) error) {
-	var last *protocol.Orders
+	var last protocol.Orders
 	for pause(ctx, time.Hour, l.wake) {
 		s.mu.Lock()
 		s.sequence++
-		orders, sequence := s.ordersFor(l), s.sequence
+		orders, sequence := s.ordersFor(l, last.Timetable), s.sequence
 		s.mu.Unlock()
-		if !reflect.DeepEqual(&orders, last) {
-			last = new(orders)
+		if !reflect.DeepEqual(orders, last) {
+			last = orders
 			orders.Sequence = sequence
 			_ = send(orders) // A failure ends the connection.
 		}
@@ -150,13 +149,12 @@ func (s *Service) keepOrdering(ctx context.Context, l *line, send func(protocol.
 		p.line = nil
 	}
 	if s.dropIfIdle(l.peer.ID); s.reference == l {
-		s.reference = nil
-		s.retime()
+		s.chooseReference()
 	}
 }
 
 // ordersFor tells only of what is stored.
-func (s *Service) ordersFor(l *line) protocol.Orders {
+func (s *Service) ordersFor(l *line, was protocol.Timetable) protocol.Orders {
 	orders := protocol.Orders{Cluster: s.Cluster, Epoch: s.Epoch, Launches: []protocol.Launch{}}
 	shares := s.post(l.peer.ID).shares
 	here := slices.SortedFunc(maps.Keys(shares), func(a, b *job) int { return cmp.Compare(a.stored.ID, b.stored.ID) })
@@ -171,7 +169,7 @@ func (s *Service) ordersFor(l *line) protocol.Orders {
 		}
 		orders.Launches = append(orders.Launches, order)
 	}
-	orders.Timetable = s.timetableFor(here)
+	orders.Timetable = s.timetableFor(here, was)
 	return orders
 }
 

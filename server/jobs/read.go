@@ -83,7 +83,7 @@ func (s *Service) show(row *store.Job, caller client.Caller) client.Job {
 	switch {
 	case answer.State.IsFinal() || row.ID == 0:
 	case row.Launch == nil:
-		answer.Reason, answer.PromisedAt = s.plan.Load().explain(s.wishOf(*row), s.opened)
+		answer.Reason, answer.PromisedAt = s.plan.Load().explain(s.wishOf(row), s.opened)
 	case row.Launch.Phase == protocol.Prepared:
 		answer.Reason = "its nodes are getting ready"
 	case row.Launch.Outcome.Reason != "":

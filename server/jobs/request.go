@@ -109,17 +109,22 @@ type wish struct {
 	row *store.Job
 }
 
-func (s *Service) wishOf(row store.Job) *wish {
+func (s *Service) wishOf(row *store.Job) *wish {
 	request, answer := &row.Request, &row.Answer
 	limit, _ := time.ParseDuration(request.TimeLimit) // It was checked, and is zero if there is none.
-	w := &wish{row: &row, Job: coscheduler.Job{
+	w := &wish{row: row, Job: coscheduler.Job{
 		ID: coscheduler.JobID(row.ID), Priority: answer.Priority, Submitted: answer.SubmittedAt.Sub(s.opened), Ranks: answer.Ranks,
 		PerRank: placement.Resources(answer.PerRank), Limit: limit, Exclusive: answer.Exclusive, Policy: answer.Cosched, Owner: answer.Owner,
-		Constraints: fmt.Sprintf("%d %t %q %q %q %s %t",
-			request.RanksPerNode, request.Contiguous, request.Selector, request.Include, request.Exclude, request.OneSwitch, request.User == ""),
+		Constraints: constraintsOf(request),
 	}}
 	w.Request = w
 	return w
+}
+
+// constraintsOf stands for all that decides where a job fits, but for its size.
+func constraintsOf(request *store.Request) string {
+	return fmt.Sprintf("%d %t %q %q %q %s %t",
+		request.RanksPerNode, request.Contiguous, request.Selector, request.Include, request.Exclude, request.OneSwitch, request.User == "")
 }
 
 // shape is all that decides where the job fits, on a network from which nodes that it names may have gone.

@@ -38,8 +38,9 @@ type Service struct {
 	opened  time.Time
 	planner *planner
 	// plan is the outcome of the latest pass.
-	plan atomic.Pointer[plan]
-	taps taps
+	plan    atomic.Pointer[plan]
+	taps    taps
+	fitting fitting
 	// submitting has the idempotency keys whose jobs are on their way to the database.
 	submitting sync.Map
 

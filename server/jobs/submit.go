@@ -48,10 +48,10 @@ func (s *Service) Submit(ctx context.Context, request client.JobRequest, caller 
 			return *first, nil
 		}
 	}
-	if err := placement.Refuse(placement.Pool{Fabric: s.Live.Fabric()}, asked.Request); err != nil {
+	row, payload := split(request, caller, asked.Request)
+	if err := s.fitting.check(s.Live.Fabric(), asked.Request, constraintsOf(&row.Request)); err != nil {
 		return client.Job{}, placer.ToProblem(err)
 	}
-	row, payload := split(request, caller, asked.Request)
 	standing, err := s.number(&row)
 	if err != nil {
 		return client.Job{}, err

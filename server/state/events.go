@@ -71,9 +71,30 @@ func (s *State) Subscribe(ctx context.Context) <-chan any {
 	return subscriber
 }
 
-// Audit records a change, and does not wait for that.
+// trail has the routine changes that are not yet on their way to the database.
+type trail struct {
+	mu      sync.Mutex
+	changes []client.Change
+}
+
+// Audit records a change, and does not wait for that. Routine ones come by the thousand, and go together at the next tick.
 func (s *State) Audit(change client.Change, routine bool) {
-	s.committer.submit(store.AddChange(change, routine))
+	if !routine {
+		s.committer.submit(store.AddChanges([]client.Change{change}, false))
+		return
+	}
+	s.trail.mu.Lock()
+	defer s.trail.mu.Unlock()
+	s.trail.changes = append(s.trail.changes, change)
+}
+
+func (s *State) saveTrail() {
+	s.trail.mu.Lock()
+	defer s.trail.mu.Unlock()
+	if len(s.trail.changes) > 0 {
+		s.committer.submit(store.AddChanges(s.trail.changes, true))
+		s.trail.changes = nil
+	}
 }
 
 // Events returns a page of past events, newest first.

@@ -61,6 +61,7 @@ type State struct {
 	// Foreman, which must be set before any probe is served, takes on each one that runs jobs.
 	Foreman Foreman
 	events  broadcaster
+	trail   trail
 	dropped atomic.Int64
 
 	mu sync.Mutex
@@ -107,6 +108,7 @@ func (s *State) Run(ctx context.Context, inGossip func(id string) bool) {
 	workers.Go(func() { s.discover(ctx) })
 	workers.Go(func() { s.keepHistory(ctx) })
 	workers.Wait()
+	s.saveTrail()
 
 	s.mu.Lock()
 	for _, n := range s.byID {

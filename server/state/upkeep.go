@@ -43,6 +43,7 @@ func (s *State) keepUp(ctx context.Context, inGossip func(id string) bool) {
 		}
 		s.mu.Unlock()
 		s.events.sendSignals()
+		s.saveTrail()
 		time.Sleep(min(time.Second, restAfterWork*time.Since(now)))
 	}
 }

@@ -22,9 +22,9 @@ func (s *Store) Events(ctx context.Context, before int64, limit int) ([]Numbered
 	return list[Numbered[client.Event]](ctx, s, `SELECT id, to_json(events) FROM events WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
 }
 
-// AddChange adds to the audit trail.
-func AddChange(c client.Change, routine bool) Write {
-	return write(`INSERT INTO audit (at, caller, action, subject, routine) VALUES ($1, $2, $3, $4, $5)`, c.At, c.Caller, c.Action, c.Subject, routine)
+// AddChanges adds to the audit trail.
+func AddChanges(changes []client.Change, routine bool) Write {
+	return write(`INSERT INTO audit (at, caller, action, subject, routine) SELECT at, caller, action, subject, $2 FROM json_populate_recordset(NULL::audit, $1)`, changes, routine)
 }
 
 // Changes returns up to limit changes numbered below before, newest first.
