@@ -5,6 +5,8 @@ GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)
 LINTER_VERSION := 2.15.0
 OWN_LINTER := .tools/$(LINTER_VERSION)/golangci-lint
 LINTER := $(if $(filter $(LINTER_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,$(OWN_LINTER))
+# Debian has no kube-apiserver. Without micromamba, its tests look on PATH.
+KUBERNETES := $(if $(shell command -v micromamba),.tools/kubernetes/bin/kube-apiserver)
 WEB_LINTERS := web/node_modules/.package-lock.json
 
 .PHONY: build run test lint dist clean test-deps lint-deps bench-deps
@@ -19,7 +21,7 @@ run: build
 	bin/huddle demo
 
 # Some tests build and run the binary, whose changes Go's test cache cannot see.
-test: test-deps lint
+test: test-deps $(KUBERNETES) lint
 	GOOS=darwin $(GO_BUILD) -o /dev/null ./cmd/huddle
 	go test -p 1 -count 1 -timeout 30m ./...
 
@@ -32,6 +34,9 @@ test-deps lint-deps bench-deps:
 
 $(OWN_LINTER):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINTER_VERSION)
+
+.tools/kubernetes/bin/kube-apiserver:
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/kubernetes" --channel conda-forge kubernetes-server etcd
 
 $(WEB_LINTERS): web/package-lock.json
 	npm --prefix web ci --no-audit --no-fund

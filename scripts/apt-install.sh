@@ -7,7 +7,7 @@ POLICY=/usr/sbin/policy-rc.d
 NO_CLUSTER=/etc/postgresql-common/createcluster.d/huddle.conf
 
 new_services=
-for service in munge slurmctld slurmd slurmrestd; do
+for service in munge slurmctld slurmd slurmrestd prometheus; do
 	command -v "$service" >/dev/null || new_services="$new_services $service"
 done
 
