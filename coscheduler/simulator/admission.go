@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -45,6 +46,14 @@ type job struct {
 	channels map[[2]int]*channel
 	// meetings are by group, where collectives follow a formula.
 	meetings map[int32]*meeting
+}
+
+// Level is the most jobs that a queue puts on one CPU.
+func Level(queue coscheduler.Config) int {
+	if queue.Queue == coscheduler.FCFS || queue.Queue == coscheduler.EASY {
+		return 1
+	}
+	return queue.Slots
 }
 
 func (s *simulation) submit(ctx context.Context, jobs []Job) {
@@ -107,7 +116,7 @@ func (s *simulation) start(j *job, allocation coscheduler.Allocation) {
 		j.roundTrip = max(j.roundTrip, 2*s.latency(j.ranks[0].cpu.node, node))
 		taken[share]++
 	}
-	s.fail(s.allotCredits(j, len(allocation.Shares)))
+	s.fail(cmp.Or(s.allotCredits(j, len(allocation.Shares)), s.checkSwitches(j)))
 	for _, p := range j.ranks {
 		p.Spin = max(j.roundTrip+2*s.ContextSwitch, leastSpin)
 		p.program = j.Trace.Program(int(p.rank))

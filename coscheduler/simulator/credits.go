@@ -1,12 +1,11 @@
 package simulator
 
 import (
-	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/huddle-sched/huddle/cluster"
-	"github.com/huddle-sched/huddle/coscheduler"
 	"github.com/huddle-sched/huddle/coscheduler/simulator/internal/events"
 )
 
@@ -31,9 +30,6 @@ const (
 	switchRoundTrips = 2
 )
 
-// ErrUnworkable marks settings under which no job can run.
-var ErrUnworkable = errors.New("no job can run")
-
 // ParseBuffers reads a mode's name, in any case.
 func ParseBuffers(name string) (Buffers, error) {
 	switch mode := Buffers(strings.ToLower(strings.TrimSpace(name))); mode {
@@ -43,11 +39,16 @@ func ParseBuffers(name string) (Buffers, error) {
 	return "", fmt.Errorf("%q is none of %s, %s and %s", name, Switched, Divided, FastMessages)
 }
 
-func (s *simulation) allotCredits(j *job, nodes int) error {
-	level := int64(s.Queue.Slots)
-	if s.Queue.Queue == coscheduler.FCFS || s.Queue.Queue == coscheduler.EASY {
-		level = 1
+// bufferSwitch is what it costs to give the pool to a job.
+func (s *simulation) bufferSwitch(j *job) time.Duration {
+	if s.Buffers != Switched {
+		return 0
 	}
+	return switchRoundTrips * j.roundTrip
+}
+
+func (s *simulation) allotCredits(j *job, nodes int) error {
+	level := int64(Level(s.Queue))
 	parts := map[Buffers]int64{Switched: 1, Divided: level, FastMessages: level * level}[s.Buffers] * int64(nodes)
 	switch {
 	case s.Buffers == "":
@@ -121,6 +122,8 @@ func (b *packets) arrive() {
 	}
 	if b.isLast {
 		b.message.Fire()
+	} else {
+		to.hear(nil, true)
 	}
 }
 

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/huddle-sched/huddle/coscheduler/policy"
@@ -11,6 +12,18 @@ func (c *cpu) keepTicking() {
 	if s := c.sim; len(c.residents) > 1 && s.Policy.NeedsTicks() && !s.Policy.TakesTurns && !c.ticker.IsSet() {
 		s.clock.After(c.untilTick(), &c.ticker)
 	}
+}
+
+// checkSwitches refuses ticks that could take the CPU from every process before it has had any use of it.
+func (s *simulation) checkSwitches(j *job) error {
+	period, isShared := tickPeriod, len(s.jobs) > 1 && Level(s.Queue) > 1
+	if s.Policy.TakesTurns {
+		period = s.Queue.Slice
+	}
+	if cost := s.ContextSwitch + s.bufferSwitch(j); s.Policy.NeedsTicks() && (isShared || s.Load > 0) && cost >= period {
+		return fmt.Errorf("%w: a switch costs %v, and %s switches every %v", ErrUnworkable, cost, s.Policy.Name, period)
+	}
+	return nil
 }
 
 // untilTick follows a phase of the node's own, since no two nodes' timers are in step.
@@ -47,9 +60,7 @@ func (c *cpu) act(p *process, action policy.Action) {
 		c.block(p)
 	}
 	if action.Has(policy.Wake) && p.held {
-		if p.held = false; c.sim.Buffers == Switched {
-			p.owed = switchRoundTrips * p.job.roundTrip
-		}
+		p.held, p.owed = false, c.sim.bufferSwitch(p.job)
 		c.unblock(p)
 	}
 	if action.Has(policy.Boost) {

@@ -19,6 +19,9 @@ import (
 // reportEvery is the number of events between two looks at the context.
 const reportEvery = 1 << 12
 
+// ErrUnworkable marks settings under which no job can run.
+var ErrUnworkable = errors.New("no job can run")
+
 // Job is an application. All are submitted at time zero, in the order given.
 type Job struct {
 	Name  string

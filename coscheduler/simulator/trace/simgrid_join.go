@@ -83,8 +83,10 @@ func joinSimGrid(files []*simGridFile) (*Trace, error) {
 			fileOf[number] = file
 		}
 	}
-	if len(fileOf) == 0 {
-		return nil, errors.New("the trace has no events")
+	for number := range int32(max(len(fileOf), 1)) {
+		if fileOf[number] == nil {
+			return nil, fmt.Errorf("the trace has no events of rank %d: give its index file, or all ranks in one file", number)
+		}
 	}
 	t := &Trace{Ranks: make([]Rank, len(fileOf)), Repeats: 1}
 	for _, file := range files {
@@ -98,9 +100,6 @@ func joinSimGrid(files []*simGridFile) (*Trace, error) {
 		}
 	}
 	for number := range int32(len(fileOf)) {
-		if fileOf[number] == nil {
-			return nil, fmt.Errorf("the trace has no events of rank %d: give its index file, or all ranks in one file", number)
-		}
 		t.Ranks[number] = fileOf[number].ranks[number].Rank
 	}
 	return t, nil

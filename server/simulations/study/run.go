@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -76,7 +77,7 @@ func (s *Study) Run(ctx context.Context, options Options) (client.SimulationRepo
 		}
 	}
 	if len(report.Results) == 0 {
-		return report, failures[0]
+		return report, client.NewProblem(http.StatusUnprocessableEntity, "%v", failures[0])
 	}
 	return report, nil
 }

@@ -57,10 +57,7 @@ func (p *parser) readSweeps() {
 	seen := map[string]bool{}
 	for i := range p.runs {
 		run := &p.runs[i]
-		if queue := coscheduler.Queue(run.Queue); queue == coscheduler.FCFS || queue == coscheduler.EASY {
-			run.Level = 1
-		}
-		if p.log != nil && run.Level > 1 && p.switchCost.Seconds() >= run.Slice {
+		if run.Level = simulator.Level(queueOf(*run)); p.log != nil && run.Level > 1 && p.switchCost.Seconds() >= run.Slice {
 			p.refuse("slice", fmt.Errorf("must be longer than a switch, which costs %v", p.switchCost))
 		}
 	}
