@@ -114,7 +114,7 @@ func (s *Service) wishOf(row *store.Job) *wish {
 	limit, _ := time.ParseDuration(request.TimeLimit) // It was checked, and is zero if there is none.
 	w := &wish{row: row, Job: coscheduler.Job{
 		ID: coscheduler.JobID(row.ID), Priority: answer.Priority, Submitted: answer.SubmittedAt.Sub(s.opened), Ranks: answer.Ranks,
-		PerRank: placement.Resources(answer.PerRank), Limit: limit, Exclusive: answer.Exclusive, Policy: answer.Cosched, Owner: answer.Owner,
+		PerRank: placement.Resources(answer.PerRank), Limit: limit, Exclusive: answer.Exclusive, Policy: answer.Cosched,
 		Constraints: constraintsOf(request),
 	}}
 	w.Request = w
