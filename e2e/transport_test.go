@@ -69,7 +69,7 @@ func thisBinary(t *testing.T) string {
 }
 
 func TestTheRingExampleRunsWithinAndAcrossNodes(t *testing.T) {
-	s := sharingCluster(t, []string{"--run-as", "self", "--cpus", "2"})
+	s := sharingCluster(t, []string{"--run-as", "nobody", "--cpus", "2"})
 	must(t, exec.Command("go", "build", "-o", s.Path("ring"), "../examples/ring").Run())
 
 	output, err := s.Huddle("run", "--ranks", "4", "--cosched", "sb", "--", "./ring")

@@ -4,6 +4,7 @@ package transport_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -21,7 +22,10 @@ func startChatter(t *testing.T, nodes *gang.Nodes, hostOf ...int) *gang.Job {
 	t.Helper()
 	// Waits that block keep the test quick on a busy machine.
 	job := start(t, nodes, "chatter", "cc", hostOf...)
-	awaitHeld(t, nodes, job, counterBytes+1)
+	must(t, lab.Await(patience, func() error {
+		_, err := os.Stat(job.Ranks[0].Args[3])
+		return err
+	}))
 	return job
 }
 
@@ -97,9 +101,10 @@ func TestWindowsFollowTheMode(t *testing.T) {
 			frozen := startChatter(t, nodes, 0, 0)
 			frozen.Suspend(flushLimit, new(gang.Stages))
 			flooded, want := start(t, nodes, "flood", "cc", 0, 0), counterBytes+smallPool/sharers/channels
-			awaitHeld(t, nodes, flooded, want)
+			// One more buffer has carried a word the other way.
+			awaitHeld(t, nodes, flooded, want+pool.BufferBytes)
 			flooded.Suspend(flushLimit, new(gang.Stages))
-			if held := nodes.Pools[0].Held(flooded.ID); held != want {
+			if held := nodes.Pools[0].Held(flooded.ID); held < want || held > want+pool.BufferBytes {
 				t.Errorf("a job with one full channel holds %d bytes, want %d", held, want)
 			}
 			flooded.Resume(new(gang.Stages))
@@ -111,8 +116,8 @@ func TestWindowsFollowTheMode(t *testing.T) {
 
 func TestASwapTakesAllButUnreadBytes(t *testing.T) {
 	nodes := up(t, smallPool, pool.Switch)
-	job := startChatter(t, nodes, 0, 0)
-	awaitHeld(t, nodes, job, smallPool/2)
+	job := start(t, nodes, "swap and idle", "cc", 0, 0)
+	awaitHeld(t, nodes, job, smallPool/4)
 	must(t, lab.Await(patience, func() error {
 		job.Suspend(time.Second, new(gang.Stages))
 		defer job.Resume(new(gang.Stages))

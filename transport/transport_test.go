@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -30,6 +32,7 @@ func TestOneCreditIsEnough(t *testing.T) {
 func TestPrograms(t *testing.T) {
 	for program, want := range map[string]string{
 		"swap sizes":  "",
+		"overlap":     transport.ErrConcurrent.Error(),
 		"last words":  "true transport: rank 1 has closed or died",
 		"leave early": "transport: rank 1 has closed or died",
 	} {
@@ -48,6 +51,18 @@ func TestReceiveAnyHearsEveryoneInOrder(t *testing.T) {
 	if want := "[0 20 20 20] transport: every other rank has closed or died"; got != want {
 		t.Errorf("the job printed %q, want %q", got, want)
 	}
+}
+
+func TestAWaitingRankTakesInOnlySoMuch(t *testing.T) {
+	const limitMiB = 64
+	sent, err := strconv.Atoi(finish(t, start(t, up(t, smallPool, pool.Switch), "overrun", "cc", 0, 0, 0)))
+	if err != nil || sent > limitMiB {
+		t.Errorf("%d MiB were taken in unasked (%v)", sent, err)
+	}
+}
+
+func TestManyRanksJoin(t *testing.T) {
+	finish(t, start(t, up(t, pool.DefaultBytes, pool.Switch), "brief chatter", "cc", slices.Repeat([]int{0, 1}, 8)...))
 }
 
 func TestMisuseIsExplained(t *testing.T) {

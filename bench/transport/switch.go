@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 
@@ -62,11 +63,17 @@ func core(nth int) string {
 	return numbers[nth]
 }
 
+var noteNoRealTime = sync.OnceFunc(func() {
+	fmt.Fprintln(os.Stderr, "note: real-time priority is refused, so a thaw includes waiting behind the thawed job")
+})
+
 // rotate switches from a thread of real-time priority where that is allowed, as a probe does.
 func rotate(jobs []*gang.Job, turns int, slice time.Duration) gang.Stages {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	_ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: 1, Flags: unix.SCHED_FLAG_RESET_ON_FORK}, 0)
+	if unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: 1, Flags: unix.SCHED_FLAG_RESET_ON_FORK}, 0) != nil {
+		noteNoRealTime()
+	}
 	defer func() { _ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_NORMAL}, 0) }()
 	return gang.Rotate(jobs, turns, slice, flushLimit)
 }
