@@ -1,7 +1,9 @@
 package state
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +20,8 @@ type committer struct {
 
 	mu      sync.Mutex
 	waiting *group
+	// owed go first in every transaction, until one has taken them.
+	owed    []store.Write
 	stopped bool
 }
 
@@ -52,20 +56,33 @@ func (c *committer) submit(writes ...store.Write) (wait func() error) {
 	}
 }
 
+// insist makes a write durable no later than any that is submitted after it. The write must bear repeating.
+func (c *committer) insist(write store.Write) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.owed = append(c.owed, write)
+	nudge(c.wake)
+}
+
 func (c *committer) run(ctx context.Context) {
+	var retry <-chan time.Time
 	for stopped := false; !stopped; {
 		select {
 		case <-c.wake:
+		case <-retry:
 		case <-ctx.Done():
 			stopped = true
 		}
 		c.mu.Lock()
-		g := c.waiting
-		c.waiting, c.stopped = nil, stopped
+		g, owed := cmp.Or(c.waiting, &group{done: make(chan struct{})}), c.owed
+		c.waiting, c.owed, c.stopped = nil, nil, stopped
 		c.mu.Unlock()
-		if g != nil {
-			g.err = c.commit(g.writes)
-			close(g.done)
+		g.err = c.commit(slices.Concat(owed, g.writes))
+		close(g.done)
+		if retry = nil; g.err != nil && owed != nil {
+			c.mu.Lock()
+			c.owed, retry = append(owed, c.owed...), time.After(tick)
+			c.mu.Unlock()
 		}
 	}
 }

@@ -15,9 +15,8 @@ import (
 
 // ledger holds the reservations and their sums.
 //
-// Memory always holds at least what the database might: resources are taken
-// before their row is written, and are freed only after it is deleted or has
-// expired. So no commit of unknown outcome can lead to a CPU being given twice.
+// Resources are taken before their row is written, and are given to no one else
+// before it is deleted. So no commit of unknown outcome can lead to a CPU being given twice.
 type ledger struct {
 	reservations map[string]*reservation
 	// byKey finds a reservation by its idempotency key.
@@ -31,20 +30,9 @@ const shareScale = 1e6
 
 type reservation struct {
 	store.Reservation
-	phase phase
+	// saving says that its row is on the way.
+	saving bool
 }
-
-type phase int
-
-const (
-	// saving: its row is on the way.
-	saving phase = iota
-	held
-	// void: its caller was told of a failure, so any row of it must go.
-	void
-	// voiding: that row's deletion is on the way.
-	voiding
-)
 
 func (s *State) loadReservations(ctx context.Context) error {
 	s.ledger = ledger{reservations: map[string]*reservation{}, byKey: map[string]*reservation{},
@@ -53,7 +41,7 @@ func (s *State) loadReservations(ctx context.Context) error {
 	for _, row := range rows {
 		// From here on the monotonic clock counts, which no change of the date disturbs.
 		row.ExpiresAt = time.Now().Add(remaining(time.Until(row.ExpiresAt), row.Term-row.Age, row.Term))
-		s.hold(&reservation{Reservation: row, phase: held})
+		s.hold(&reservation{Reservation: row})
 	}
 	s.expireReservations(time.Now())
 	return err
@@ -117,25 +105,18 @@ func (l *ledger) heldLoads() []placement.LinkLoad {
 	return loads
 }
 
-// expireReservations frees what has run out, and clears away void rows. It reports whether it freed anything.
+// discardReservation frees a reservation at once: whatever takes its place is committed after its row is deleted.
+func (s *State) discardReservation(r *reservation) {
+	s.committer.insist(store.DeleteReservation(r.Placement.ID))
+	s.free(r)
+}
+
+// expireReservations frees what has run out, and reports whether there was any.
 func (s *State) expireReservations(now time.Time) (freed bool) {
-	for id, r := range s.reservations {
-		switch {
-		case r.phase == held && now.After(r.ExpiresAt):
-			s.committer.submit(store.DeleteReservation(id))
-			s.free(r)
+	for _, r := range s.reservations {
+		if !r.saving && now.After(r.ExpiresAt) {
+			s.discardReservation(r)
 			freed = true
-		case r.phase == void:
-			r.phase = voiding
-			deleted := s.committer.submit(store.DeleteReservation(id))
-			go func() {
-				err := deleted()
-				s.mu.Lock()
-				defer s.mu.Unlock()
-				if r.phase = void; err == nil {
-					s.free(r)
-				}
-			}()
 		}
 	}
 	return freed
@@ -149,4 +130,4 @@ func (l *ledger) liveIDs(caller client.Caller) []string {
 	})
 }
 
-func (r *reservation) isLive() bool { return r.phase == held && time.Now().Before(r.ExpiresAt) }
+func (r *reservation) isLive() bool { return !r.saving && time.Now().Before(r.ExpiresAt) }

@@ -37,7 +37,7 @@ func (s *State) Place(ctx context.Context, job placer.Job, caller client.Caller,
 
 // reserve plans in turn, against the reservations still being written, and waits for the disk out of turn.
 func (s *State) reserve(ctx context.Context, job placer.Job, owner string, repeat Idempotency) (client.Placement, error) {
-	// Each attempt that fails holds its resources until the database is back.
+	// Each attempt that fails takes memory until the database is back.
 	if err := s.config.Store.Away(); err != nil {
 		return client.Placement{}, store.Unavailable(err)
 	}
@@ -54,7 +54,7 @@ func (s *State) reserve(ctx context.Context, job placer.Job, owner string, repea
 		return answer, err
 	}
 	answer.ID, answer.Owner = NewID(), owner
-	r := &reservation{Reservation: store.Reservation{Placement: answer, Term: job.Reserve, ExpiresAt: time.Now().Add(job.Reserve),
+	r := &reservation{saving: true, Reservation: store.Reservation{Placement: answer, Term: job.Reserve, ExpiresAt: time.Now().Add(job.Reserve),
 		IdempotencyKey: repeat.Key, RequestHash: repeat.Request}}
 	for _, load := range loads {
 		r.Loads = append(r.Loads, store.LinkLoad(load))
@@ -69,8 +69,9 @@ func (s *State) reserve(ctx context.Context, job placer.Job, owner string, repea
 	err = saved()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if r.phase = held; err != nil {
-		r.phase = void
+	if r.saving = false; err != nil {
+		s.discardReservation(r)
+		s.publish()
 	}
 	return r.answer(), err
 }
@@ -92,7 +93,7 @@ func (s *State) recall(repeat Idempotency) (answer client.Placement, repeated bo
 		return answer, false, nil
 	case !bytes.Equal(earlier.RequestHash, repeat.Request):
 		return answer, true, client.Invalid("Idempotency-Key", fmt.Errorf("was used for another request, which made reservation %s", earlier.Placement.ID))
-	case earlier.phase != held:
+	case earlier.saving:
 		return answer, true, StillStoring()
 	default:
 		return earlier.answer(), true, nil

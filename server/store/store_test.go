@@ -33,7 +33,7 @@ func open(t *testing.T) *Store {
 
 func TestAnOldEpochCommitsNothing(t *testing.T) {
 	s := open(t)
-	rival := &Store{pool: s.pool, server: "b"}
+	rival := &Store{leasing: s.leasing, server: "b"}
 	old, err := s.TakeLease(t.Context(), time.Hour)
 	check(t, err)
 	if epoch, err := rival.TakeLease(t.Context(), time.Hour); epoch != 0 || err != nil {
