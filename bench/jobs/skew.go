@@ -54,6 +54,7 @@ func (t *thaws) BeforeThaw(string) {
 
 func (*thaws) Join(string, protocol.Spec, int, int) ([]string, error) { return nil, nil }
 func (*thaws) BeforeFreeze(string, time.Time)                         {}
+func (*thaws) UsesBuffers(string) bool                                { return false }
 func (*thaws) Frozen(string)                                          {}
 func (*thaws) Leave(string) string                                    { return "" }
 

@@ -87,6 +87,7 @@ func (d *diary) Join(launch string, _ protocol.Spec, _, _ int) ([]string, error)
 	return []string{"POOL=" + launch}, nil
 }
 func (d *diary) BeforeFreeze(launch string, _ time.Time) { d.note(launch, "b") }
+func (d *diary) UsesBuffers(launch string) bool          { return launch == "a" }
 func (d *diary) Frozen(launch string)                    { d.note(launch, "f") }
 func (d *diary) BeforeThaw(launch string)                { d.note(launch, "t") }
 func (d *diary) Leave(launch string) string              { d.note(launch, "L"); return "farewell" }
@@ -107,7 +108,7 @@ func TestTheHookFollowsOnlyGangsThatContend(t *testing.T) {
 		return regexp.MustCompile("f.*f").MatchString(hook.of("a")) && n.written("a", 0, false) != ""
 	})
 	n.cancel("a")
-	if calls := hook.of("a"); !regexp.MustCompile(`^J(bf?t)+L$`).MatchString(calls) {
+	if calls := hook.of("a") + " " + hook.of("b"); !regexp.MustCompile(`^J(bf?t)+L J(bt)+$`).MatchString(calls) {
 		t.Errorf("the calls were %s", calls)
 	}
 	if got := fmt.Sprint(hook.of("alone"), hook.of("local1"), hook.of("local2"), n.written("a", 0, false), n.written("a", protocol.NoRank, true)); got != "JJJa\nfarewell\n" {

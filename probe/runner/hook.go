@@ -15,7 +15,9 @@ type Hook interface {
 	Join(launch string, spec protocol.Spec, uid, gid int) (env []string, err error)
 	// BeforeFreeze may hold up the end of a turn until the deadline.
 	BeforeFreeze(launch string, deadline time.Time)
-	// Frozen follows BeforeFreeze once the kernel has confirmed the freeze, and is left out if that takes too long.
+	// UsesBuffers says whether the next job must wait until this one is frozen.
+	UsesBuffers(launch string) bool
+	// Frozen follows for such a job once the kernel has confirmed the freeze, and is left out if that takes too long.
 	Frozen(launch string)
 	// BeforeThaw follows every BeforeFreeze, unless the job ends first.
 	BeforeThaw(launch string)

@@ -22,6 +22,7 @@ type Processes interface {
 // Observer is told of each switch.
 type Observer interface {
 	BeforeFreeze(launch string, deadline time.Time)
+	UsesBuffers(launch string) bool
 	Frozen(launch string)
 	BeforeThaw(launch string)
 }

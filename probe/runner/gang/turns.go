@@ -113,8 +113,9 @@ func (s *Switcher) freeze(waits func(string, *member) bool) {
 			continue
 		}
 		if s.Observer != nil {
-			s.Observer.BeforeFreeze(launch, deadline)
-			stopping = append(stopping, launch)
+			if s.Observer.BeforeFreeze(launch, deadline); s.Observer.UsesBuffers(launch) {
+				stopping = append(stopping, launch)
+			}
 		}
 		m.Freeze()
 		m.frozen = true
