@@ -22,9 +22,6 @@ type Turn struct {
 }
 
 // Timetable plans requests for movers, and returns the plans with their turns.
-//
-// Where the plan ends after the lower bound, as with a fast port and slow partners, turns are due
-// that much sooner. They then overlap, and TCP fills what the plan would leave idle.
 func Timetable(network *cluster.Network, requests []Request) ([]Plan, []Turn, error) {
 	p, err := newProblem(Network{Known: network, oneStream: true}, requests, 0)
 	if err != nil {
@@ -36,15 +33,14 @@ func Timetable(network *cluster.Network, requests []Request) ([]Plan, []Turn, er
 	} else {
 		s = p.round(forever)
 	}
-	haste := min(1, p.bound/p.makespan(s))
+	dues := p.dues(s.cuts)
 	turns, sent := make([]Turn, len(s.cuts)), make([]int64, len(p.pairs))
 	// lanes has, for each link, the turns that none has followed yet, by their end.
 	lanes := make([]heap, len(p.links))
 	for i, c := range s.cuts {
 		pair, end := &p.pairs[c.pair], p.end(c)
 		sent[c.pair] += c.bytes
-		due := max(0, c.start-end*(1-haste)) * p.tick * float64(time.Second)
-		turns[i] = Turn{Request: int(pair.request), Flow: int(pair.flow), Until: sent[c.pair], Due: time.Duration(min(due, float64(latestDue)))}
+		turns[i] = Turn{Request: int(pair.request), Flow: int(pair.flow), Until: sent[c.pair], Due: dues[i]}
 		for _, id := range pair.links {
 			if len(lanes[id]) > 0 && lanes[id][0].key <= c.start*(1+tolerance) {
 				if before := int(lanes[id].pop().id); !slices.Contains(turns[i].After, before) {
@@ -55,4 +51,23 @@ func Timetable(network *cluster.Network, requests []Request) ([]Plan, []Turn, er
 		}
 	}
 	return p.plans(s), turns, nil
+}
+
+// dues returns each piece's start, or an earlier time if one of its links could otherwise not end by the lower bound.
+// So turns overlap where a plan would leave a busy link idle, as when slow senders take turns at a fast receiver.
+func (p *problem) dues(cuts []cut) []time.Duration {
+	dues := make([]time.Duration, len(cuts))
+	// These hold the time that later pieces need.
+	ofLink, ofPair := make([]float64, len(p.links)), make([]float64, len(p.pairs))
+	for i, c := range slices.Backward(cuts) {
+		pair, length, later := &p.pairs[c.pair], p.end(c)-c.start, ofPair[c.pair]
+		ofPair[c.pair] += length
+		for _, id := range pair.links {
+			later = max(later, ofLink[id])
+			ofLink[id] += length * float64(pair.rate/p.links[id].capacity)
+		}
+		due := max(0, min(c.start, p.bound-later-length)) * p.tick
+		dues[i] = time.Duration(min(due, latestDue.Seconds()) * float64(time.Second))
+	}
+	return dues
 }

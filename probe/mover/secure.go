@@ -23,9 +23,6 @@ const (
 	maxGreetingBytes = 16 << 20
 )
 
-// keepAlive notices within seconds a peer that has vanished.
-var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 2 * time.Second, Count: 5}
-
 // greeting is the first thing said on a connection. One without a Request brings notes.
 type greeting struct {
 	Request string `json:"request,omitempty"`
@@ -64,7 +61,7 @@ func (m *Mover) tlsConfig(verify func(id string) error) *tls.Config {
 
 func startGreeting(conn net.Conn) {
 	if tcp, isTCP := conn.(*net.TCPConn); isTCP {
-		_ = tcp.SetKeepAliveConfig(keepAlive)
+		tune(tcp)
 	}
 	_ = conn.SetDeadline(time.Now().Add(greetPatience))
 }

@@ -13,8 +13,12 @@ import (
 	"github.com/huddle-sched/huddle/internal/protocol"
 )
 
-// worthTelling is how far off another node's turn must be for a note to bring it forward.
-const worthTelling = 2 * time.Millisecond
+const (
+	// grantLead is about what a grant takes to reach a sender and wake it.
+	grantLead = time.Millisecond
+	// worthTelling is how far off another node's turn must be for a note to bring it forward.
+	worthTelling = 2 * grantLead
+)
 
 // turns grants those of a node's latest timetable.
 type turns struct {
@@ -70,7 +74,7 @@ func (ts *turns) replace(ctx context.Context, timetable protocol.TransferTimetab
 func (ts *turns) grantWhenDue(ctx context.Context, began time.Time, byDue []*turn) {
 	for _, t := range byDue {
 		select {
-		case <-time.After(time.Until(began.Add(t.Due))):
+		case <-time.After(time.Until(began.Add(t.Due - grantLead))):
 		case <-ctx.Done():
 			return
 		}

@@ -1,0 +1,171 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/huddle-sched/huddle/bench/internal/harness"
+	"github.com/huddle-sched/huddle/client"
+	"github.com/huddle-sched/huddle/cluster"
+	"github.com/huddle-sched/huddle/coscheduler/transfer"
+	"github.com/huddle-sched/huddle/coscheduler/transfer/plantest"
+	"github.com/huddle-sched/huddle/internal/lab"
+)
+
+const (
+	hosts        = 8
+	burst        = 8 * cluster.KiB
+	deepQueue    = 512 * cluster.KiB
+	shallowQueue = 32 * cluster.KiB
+	shortRTO     = 5 * time.Millisecond
+	movePatience = time.Minute
+)
+
+// setting is a lab and the workloads that run on it.
+type setting struct {
+	title     string
+	config    lab.Config
+	workloads []workload
+}
+
+type workload struct {
+	name      string
+	meanBytes cluster.Bytes
+	flows     func(plantest.Source, int) []transfer.Flow
+}
+
+func balanced(source plantest.Source, nodes int) []transfer.Flow {
+	return source.Balanced(source.AllToAll(nodes))
+}
+
+var (
+	oneSwitch = setting{"8 hosts of 100 Mbit/s", lab.Config{Racks: []int{hosts}, Host: 100, Burst: burst}, []workload{
+		{"all to all", 512 * cluster.KiB, plantest.Source.AllToAll},
+		{"ports equally loaded", 512 * cluster.KiB, balanced},
+		{"all to all", 64 * cluster.KiB, plantest.Source.AllToAll},
+		{"7 to 1", 512 * cluster.KiB, plantest.Source.Gather},
+		{"7 to 1", 64 * cluster.KiB, plantest.Source.Gather},
+	}}
+	twoRacks = setting{"2 racks of 4 hosts of 400 Mbit/s, uplinks of 100", lab.Config{Racks: lab.Even(2, hosts/2), Seed: 1, Host: 400, Uplink: 100, Burst: burst},
+		[]workload{{"all to all", 256 * cluster.KiB, plantest.Source.AllToAll}}}
+)
+
+// The ways to send.
+const (
+	planned = iota
+	atOnce
+	atOnceShortRTO
+	ways
+)
+
+// timings are in seconds, one for each run. The first two count from the start of the round, and whole from the submission.
+type timings struct{ makespan, meanCompletion, whole []float64 }
+
+func (c setting) measure(b *harness.Bench) error {
+	return b.WithServer(c.config, func(s *lab.Server) error {
+		for _, host := range s.Hosts {
+			if err := os.Mkdir(s.Path(host), 0o755); err != nil {
+				return err
+			}
+			if err := s.StartProbe(host, "./huddle", "probe", "--cpus", "1", "--share", s.Path(host)); err != nil {
+				return err
+			}
+		}
+		if _, err := s.Discovered(context.Background()); err != nil {
+			return err
+		}
+		harness.Header(c.title+": makespan / mean completion in ms, until files are synced and in place. Gains are all at once over planned.\n"+
+			"Targets: in makespan 2x for small files all to all through shallow queues, and 0.91x everywhere; in the mean 1.4x for 7 to 1 of 512 KiB",
+			"Workload", "Queues", "Planned", "All at once", "With rto_min 5ms", "Gain", "Gain from submission")
+		for _, queue := range []cluster.Bytes{deepQueue, shallowQueue} {
+			if err := s.SetQueue(queue); err != nil {
+				return err
+			}
+			for _, workload := range c.workloads {
+				times, err := workload.interleave(s, b.Repeats)
+				if err != nil {
+					return err
+				}
+				cells := []string{fmt.Sprint(workload.name, ", ", workload.meanBytes), queue.String()}
+				for _, way := range times {
+					cells = append(cells, fmt.Sprintf("%.0f / %.0f", 1000*harness.Median(way.makespan), 1000*harness.Median(way.meanCompletion)))
+				}
+				harness.Row(append(cells, gain(times[atOnce].makespan, times[planned].makespan)+" / "+gain(times[atOnce].meanCompletion, times[planned].meanCompletion),
+					gain(times[atOnce].whole, times[planned].whole))...)
+			}
+		}
+		return nil
+	})
+}
+
+// gain is the median ratio of runs that moved the same files.
+func gain(slow, fast []float64) string {
+	ratios := make([]float64, len(slow))
+	for i := range slow {
+		ratios[i] = slow[i] / fast[i]
+	}
+	return harness.Times(harness.Median(ratios))
+}
+
+// interleave draws new sizes for each repeat, and sends them in each way, starting with another each time.
+func (w workload) interleave(s *lab.Server, repeats int) (times [ways]timings, err error) {
+	for repeat := range repeats {
+		var files []client.TransferFile
+		for _, flow := range w.flows(plantest.NewSource(uint64(repeat), float64(w.meanBytes)), hosts) {
+			files = append(files, client.TransferFile{Src: flow.Src, Dst: flow.Dst, Path: "for-" + flow.Dst, DstPath: "from-" + flow.Src})
+			if err := os.WriteFile(s.Path(flow.Src, "for-"+flow.Dst), make([]byte, flow.Bytes), 0o644); err != nil {
+				return times, err
+			}
+		}
+		for i := range ways {
+			way := (i + repeat) % ways
+			if err := times[way].add(s, files, way); err != nil {
+				return times, err
+			}
+		}
+	}
+	return times, nil
+}
+
+func (t *timings) add(s *lab.Server, files []client.TransferFile, way int) (err error) {
+	if way == atOnceShortRTO {
+		if err := s.SetMinRTO(shortRTO); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, s.SetMinRTO(0)) }()
+	}
+	var folders []string
+	for _, host := range s.Hosts {
+		folders = append(folders, s.Path(host))
+	}
+	awaitArrivals, err := watchArrivals(folders, len(files))
+	if err != nil {
+		return err
+	}
+	ctx, submitted := context.Background(), time.Now()
+	answer, err := s.API.SubmitTransfer(ctx, client.TransferRequest{Files: files, AllAtOnce: way != planned})
+	if err == nil {
+		answer, err = s.API.AwaitTransfer(ctx, answer.ID, movePatience)
+	}
+	t.whole = append(t.whole, time.Since(submitted).Seconds())
+	arrivals := awaitArrivals()
+	if err != nil || answer.State != client.Succeeded || len(arrivals) != len(files) {
+		return cmp.Or(err, fmt.Errorf("a transfer is %s with %d of %d files: %s", answer.State, len(arrivals), len(files), answer.Reason))
+	}
+	var completions []float64
+	for i, file := range files {
+		completions = append(completions, arrivals[i].Sub(answer.StartedAt).Seconds())
+		if err := os.Remove(s.Path(file.Dst, file.DstPath)); err != nil {
+			return err
+		}
+	}
+	t.makespan, t.meanCompletion = append(t.makespan, slices.Max(completions)), append(t.meanCompletion, mean(completions))
+	return nil
+}
