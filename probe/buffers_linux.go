@@ -96,6 +96,8 @@ func (h *jobHook) BeforeFreeze(launch string, deadline time.Time) { h.pool.Flush
 func (h *jobHook) Frozen(launch string)                           { h.pool.SwapOut(launch) }
 func (h *jobHook) BeforeThaw(launch string)                       { h.pool.SwapIn(launch) }
 
+func (h *jobHook) UsesBuffers(launch string) bool { return h.pool.Held(launch) > 0 }
+
 func (h *jobHook) Leave(launch string) (note string) {
 	unused, _ := h.notes.LoadAndDelete(launch)
 	trouble := h.policies.Remove(launch)

@@ -68,5 +68,3 @@ func (a *agent) obey(orders protocol.Orders) {
 		a.jobs.Obey(orders)
 	}
 }
-
-func (h *jobHook) UsesBuffers(launch string) bool { return h.pool.Held(launch) > 0 }
