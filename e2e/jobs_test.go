@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -22,7 +21,6 @@ func runners(t *testing.T, config lab.Config, programs ...string) *lab.Server {
 	t.Helper()
 	s := serve(t, up(t, config, programs...))
 	must(t, s.StartRunners(t.Context(), "--cpus", "1"))
-	t.Cleanup(func() { must(t, s.EndJobs(context.Background())) })
 	return s
 }
 

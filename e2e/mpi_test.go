@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,7 +51,6 @@ func TestMPIRanksAlternateBetweenProbesOfOneMachineWhoseNamesHaveDots(t *testing
 		must(t, err)
 		awaitNode(t, s, name, "alive", isAlive)
 	}
-	t.Cleanup(func() { must(t, s.EndJobs(context.Background())) })
 	must(t, s.Write("apart.csv", []byte("src,dst,bytes\n0,2,1000000\n1,3,1000000\n")))
 	output, err := s.Shell(runMPI + `--ranks 4 --traffic apart.csv --label -- sh -c 'echo $HUDDLE_NODE; exec ./mpibench alltoall 100000 2 >&2' | sort`)
 	must(t, err)

@@ -48,7 +48,7 @@ func withRunners(b *harness.Bench, config lab.Config, cpus int, serverFlags []st
 		if err := errors.Join(s.StartRunners(context.Background(), "--cpus", fmt.Sprint(cpus)), s.BuildMPIBench()); err != nil {
 			return err
 		}
-		return errors.Join(use(s), s.EndJobs(context.Background()))
+		return use(s)
 	})
 }
 

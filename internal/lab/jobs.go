@@ -61,16 +61,3 @@ func (s *Server) AwaitJob(ctx context.Context, id string, state client.JobState)
 	}
 	return job, err
 }
-
-// EndJobs cancels every running job, and waits for that. Closing the lab would kill their shims, and leave their cgroups.
-func (s *Server) EndJobs(ctx context.Context) error {
-	const page = 100
-	return Await(serverPatience, func() error {
-		running, err := s.API.Jobs(ctx, string(client.Running), "", page)
-		for _, job := range running.Jobs {
-			_, _ = s.API.Cancel(ctx, job.ID) // It may just have ended.
-			err = fmt.Errorf("job %s is still running", job.ID)
-		}
-		return err
-	})
-}

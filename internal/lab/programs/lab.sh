@@ -184,8 +184,8 @@ down() {
 	local namespaces
 	set +e
 	mapfile -t namespaces <"$dir/namespaces"
-	# A killed PostgreSQL would leave its shared memory behind.
-	end_processes TERM 30 "$lab-head"
+	# A killed PostgreSQL would leave its shared memory behind, and a killed shim its job's cgroups.
+	end_processes TERM 30 "${namespaces[@]}"
 	end_processes KILL 50 "${namespaces[@]}"
 	printf 'netns del %s\n' "${namespaces[@]}" | ip -force -batch -
 	cat "$dir"/*.cgroups 2>/dev/null | while read -r group; do

@@ -25,12 +25,21 @@ const (
 	blindPatience = 2 * time.Second
 )
 
+// priorities are tried in order. Real time is refused even to root in some cgroups.
+// Since Linux 6.12 any thread that asks for short stints is let in sooner.
+var priorities = []unix.SchedAttr{
+	{Policy: unix.SCHED_FIFO, Priority: 1},
+	{Policy: unix.SCHED_NORMAL, Runtime: uint64(shortestStint), Nice: -20},
+	{Policy: unix.SCHED_NORMAL, Runtime: uint64(shortestStint)},
+}
+
 // tick switches at the start of each turn, for as long as launches contend.
 func (s *Switcher) tick() {
 	runtime.LockOSThread() // The thread ends with this goroutine, and its priority with it.
-	if unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: 1, Flags: unix.SCHED_FLAG_RESET_ON_FORK}, 0) != nil {
-		// Since Linux 6.12, any thread that asks for short stints is let in sooner.
-		_ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_NORMAL, Runtime: uint64(shortestStint)}, 0)
+	for _, priority := range priorities {
+		if priority.Flags = unix.SCHED_FLAG_RESET_ON_FORK; unix.SchedSetAttr(0, &priority, 0) == nil {
+			break
+		}
 	}
 	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 1, 0, 0, 0)
 	for {
