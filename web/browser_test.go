@@ -16,7 +16,7 @@ import (
 
 const (
 	// patience only bounds a failure, so it allows for a very busy machine.
-	patience   = 15 * time.Second
+	patience   = time.Minute
 	retryPause = 20 * time.Millisecond
 )
 
@@ -114,7 +114,7 @@ func (p page) awaitScript(script, want string) {
 	deadline := time.Now().Add(patience)
 	for got := p.evaluate(script); !strings.Contains(got, want); got = p.evaluate(script) {
 		if time.Now().After(deadline) {
-			p.t.Fatalf("%s is %q, which lacks %q", script, got, want)
+			p.t.Fatalf("%s is %q, which lacks %q; the page shows %q", script, got, want, p.evaluate(shownBy("main")))
 		}
 		time.Sleep(retryPause)
 	}

@@ -1,10 +1,12 @@
 package web_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,11 +16,14 @@ import (
 	"github.com/huddle-sched/huddle/internal/emunet"
 )
 
-const talkCommand = "talk"
+const (
+	talkCommand = "talk"
+	talked      = 3 << 20
+)
 
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == talkCommand {
-		if err := talk(); err != nil {
+	if len(os.Args) > 2 && os.Args[1] == talkCommand {
+		if err := talk(os.Args[2]); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
@@ -27,11 +32,17 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// talk is a job in which rank 1 sends rank 0 three MiB, and stays connected for long enough to be seen.
-func talk() error {
+// talk is a job in which rank 1 sends rank 0 three MiB, and stays connected for a time.
+func talk(linger string) error {
+	pause, err := time.ParseDuration(linger)
+	if err != nil {
+		return err
+	}
 	address := net.JoinHostPort(os.Getenv("MASTER_ADDR"), os.Getenv("MASTER_PORT"))
 	if os.Getenv("RANK") == "0" {
-		listener, err := net.Listen("tcp", address)
+		var plain net.ListenConfig
+		plain.SetMultipathTCP(false) // Only plain TCP is observed.
+		listener, err := plain.Listen(context.Background(), "tcp", address)
 		if err != nil {
 			return err
 		}
@@ -46,8 +57,8 @@ func talk() error {
 		connection, err = net.Dial("tcp", address)
 	}
 	if err == nil {
-		_, err = connection.Write(make([]byte, 3<<20))
-		time.Sleep(2 * time.Second)
+		_, err = connection.Write(make([]byte, talked))
+		time.Sleep(pause)
 	}
 	return err
 }
@@ -93,7 +104,7 @@ func TestJobs(t *testing.T) {
 		p.await(cardNamed("Gang matrix"), "2 slots take turns")
 		p.point("Gang matrix", kb.ArrowRight+kb.ArrowRight+kb.ArrowDown, "n1, CPUs 0 second")
 		jobs = append(jobs, submit(t, markup, true, "true"))
-		p.await(cardNamed("Waiting"), "1 in all", markup+" queued", "waits for running jobs to end")
+		p.await(cardNamed("Waiting"), "1 in all", markup+" admin", "waits for running jobs to end")
 		p.expectNoMarkup()
 
 		p = s.openAs(t, s.token(t, "bob", client.Submit), "jobs")
@@ -118,7 +129,15 @@ func TestJobs(t *testing.T) {
 	t.Run("the traffic of an ended job is drawn", func(t *testing.T) {
 		program, err := os.Executable()
 		check(t, err)
-		p := s.open(t, "jobs/"+submit(t, "talker", false, program, talkCommand).ID)
+		p := s.open(t, "jobs")
+		// Sockets are sampled, and more rarely on a busy machine, so the job lingers for longer until it is seen.
+		for linger, seen := time.Second, false; !seen && linger < patience; linger *= 2 {
+			job := submit(t, "talker"+linger.String(), false, program, talkCommand, linger.String())
+			p.visit("jobs/"+job.ID).await("main", job.Name, "succeeded")
+			traffic, err := s.Client.JobTraffic(t.Context(), job.ID)
+			check(t, err)
+			seen = slices.ContainsFunc(traffic.Traffic, func(flow client.Flow) bool { return flow.Bytes == talked })
+		}
 		p.point("Learned traffic", kb.ArrowDown+kb.ArrowDown, "Rank 1 → 0 3 MiB")
 	})
 }

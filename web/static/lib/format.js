@@ -61,7 +61,7 @@ export function size(bytes) {
 export function moment(at) {
   const date = new Date(at);
   const isToday = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString(undefined, isToday ? { timeStyle: "medium" } : { dateStyle: "short", timeStyle: "short" });
+  return date.toLocaleString(undefined, isToday ? { timeStyle: "medium" } : { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 }
 
 /** @type {(from: string, to?: string) => string} The time between two dates, or since one. */

@@ -47,5 +47,5 @@ export function follow(isWanted) {
   if (!isWanted) return;
   openStream();
   // A stream retries by itself after a broken connection, but not after an error status.
-  timer = setInterval(() => (stream?.readyState === EventSource.CLOSED ? openStream() : outdate([...CLUSTER, "/v1/jobs"])), POLL_MS);
+  timer = setInterval(() => (stream?.readyState === EventSource.CLOSED ? openStream() : outdate()), POLL_MS);
 }

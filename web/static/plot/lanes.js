@@ -50,7 +50,7 @@ export function laneChart({ label, lanes, span, ticks, look, describe, rule }) {
     setHeight(bottom + AXIS_HEIGHT);
     const pitch = bottom / lanes.length;
     const margin = Math.floor(pitch / 8);
-    const left = gutter(pen, lanes.map(({ name }) => name), width / 5);
+    const left = gutter(pen, lanes.map(({ name }) => name), width / 4);
     /** @type {(value: number) => number} */
     const across = (value) => left + clamp((value - span.start) / (span.end - span.start), 0, 1) * (width - left - 1);
     /** @type {(bar: Stretch, row: number) => Box} */

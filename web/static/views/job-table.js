@@ -35,13 +35,13 @@ export function timeOf({ state, submitted_at, started_at, ended_at }) {
 export const jobTable = (jobs, kind) => table(jobs, ({ id }) => id, [
   { title: "Id", cell: ({ id }) => hint(id) },
   { title: "Job", look: "prose", cell: ({ id, name }) => link(linkTo("jobs", id), name) },
-  { title: "State", cell: ({ state }) => status(state) },
+  (kind === "brief" || kind === "ended") && { title: "State", cell: ({ state }) => status(state) },
   kind !== "brief" && { title: "Owner", cell: ({ owner }) => owner },
   { title: "Ranks", look: "number", cell: ({ ranks }) => whole(ranks) },
   kind === "queued" && { title: "Priority", look: "number", cell: ({ priority }) => whole(priority) },
   { title: kind === "queued" ? "Waited" : "Time", look: "number", cell: timeOf },
   { title: kind === "queued" ? "Why it waits" : "Note", look: "prose", cell: (job) => hint(remarkOn(job)) },
-  kind !== "brief" && kind !== "ended" && { title: "", look: "number", cell: (job) => cancelButton("jobs", job) },
+  (kind === "queued" || kind === "running") && { title: "", look: "number", cell: (job) => cancelButton("jobs", job) },
 ]);
 
 export const noJobs = () =>

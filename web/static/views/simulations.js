@@ -44,7 +44,7 @@ function startForm(asked) {
   /** @type {(event: { target: HTMLSelectElement }) => void} */
   const onchange = ({ target }) => location.replace(linkWith({ source: target.value }));
   const [label, props] = /** @type {const} */ ({
-    pattern: ["Patterns, a job each", { value: "ring alltoall" }],
+    pattern: ["Patterns, a job each", { value: "ring:size=8KiB alltoall:size=4KiB" }],
     trace: ["Dimemas or SimGrid trace", { type: "file" }],
     workload: ["Log", { type: "file" }],
     history: ["Ended within", { value: "168h" }],
