@@ -30,6 +30,11 @@ func (c *Client) Checkup(ctx context.Context) (Checkup, error) {
 	return call[Checkup](ctx, c, http.MethodGet, "/v1/checkup", nil)
 }
 
+// Healthy returns nil if a server runs.
+func (c *Client) Healthy(ctx context.Context) error {
+	return c.do(ctx, http.MethodGet, "/healthz", nil, nil)
+}
+
 // Ready returns nil if a server leads and reaches the database.
 func (c *Client) Ready(ctx context.Context) error {
 	return c.do(ctx, http.MethodGet, "/readyz", nil, nil)

@@ -78,3 +78,23 @@ func (c *Client) RevokeToken(ctx context.Context, name string) error {
 func (c *Client) Caller(ctx context.Context) (Caller, error) {
 	return call[Caller](ctx, c, http.MethodGet, "/v1/session", nil)
 }
+
+// SignIn returns the cookie that stands for this client's token in a browser.
+func (c *Client) SignIn(ctx context.Context) (*http.Cookie, error) {
+	return c.cookie(ctx, http.MethodPost)
+}
+
+// SignOut returns the cookie that removes that one.
+func (c *Client) SignOut(ctx context.Context) (*http.Cookie, error) {
+	return c.cookie(ctx, http.MethodDelete)
+}
+
+func (c *Client) cookie(ctx context.Context, method string) (cookie *http.Cookie, err error) {
+	err = c.send(ctx, method, "/v1/session", nil, func(response *http.Response) (err error) {
+		if err = ReadAnswer(response, nil); err == nil {
+			cookie, err = http.ParseSetCookie(response.Header.Get("Set-Cookie"))
+		}
+		return err
+	})
+	return cookie, err
+}

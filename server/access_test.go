@@ -171,7 +171,7 @@ func TestARevokedTokenLosesItsStreamsAndChangesAreAudited(t *testing.T) {
 func TestACookieStandsForItsTokenOnItsOwnSiteOnly(t *testing.T) {
 	s := newSite(t, paused)
 	secret := s.token("browser", client.Admin)
-	cookie := must(http.ParseSetCookie(s.send("POST", "/v1/session", "", "Authorization", "Bearer "+secret).header.Get("Set-Cookie")))(t)
+	cookie := must(must(client.New(secret, ""))(t).SignIn(t.Context()))(t)
 	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode || strings.Contains(cookie.Value, secret[strings.LastIndex(secret, ".")+1:]) {
 		t.Errorf("%v", cookie)
 	}
