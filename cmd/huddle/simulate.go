@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/huddle-sched/huddle/client"
+	"github.com/huddle-sched/huddle/coscheduler/policy"
 	"github.com/huddle-sched/huddle/server/simulations/study"
 )
 
@@ -22,13 +24,20 @@ const (
 )
 
 func simulateCommand() *cobra.Command {
+	var policies strings.Builder
+	for _, name := range policy.Names() {
+		described, _ := policy.Lookup(name)
+		fmt.Fprintf(&policies, "\n  %-10s %s", name, described.Summary)
+	}
 	cmd := &cobra.Command{
 		Use:   "simulate (--workload FILE | --trace PATH... | --pattern P... | --history TIME)",
 		Short: "Predict what a queue, a coscheduling policy, a network or more load would do",
 		Long: `Predict what a queue, a coscheduling policy, a network or more load would do.
 
 A log of jobs goes through the server's own queue. Traces and patterns also share processors and a network:
-with no --cluster, one CPU a node on one switch, at 1 Gbit/s and 50 µs. Every combination of the lists is run.`,
+with no --cluster, one CPU a node on one switch, at 1 Gbit/s and 50 µs. Every combination of the lists is run.
+
+Policies:` + policies.String(),
 		Example: `  huddle simulate --pattern halo2d:4x4,size=8KiB --copies 3 --cosched gang,local,sb,cc
   huddle simulate --workload log.swf --queue fcfs,easy,default
   huddle simulate --trace cg/index.txt mg/index.txt --bandwidth-mbps 1000,10000 --load 0,0.5 -o html > report.html

@@ -15,15 +15,8 @@ func TestLookupNamesTheChoices(t *testing.T) {
 	if found, err := policy.Lookup(" Spin-Yield "); found != policy.SpinYield {
 		t.Errorf("got %v, %v", found, err)
 	}
-	if _, err := policy.Lookup("fifo"); err == nil || !strings.HasSuffix(err.Error(), "cc, dcs, gang, local, pb, sb, spin-yield") {
+	if _, err := policy.Lookup("fifo"); err == nil || !strings.HasSuffix(err.Error(), strings.Join(policy.Names(), ", ")) {
 		t.Errorf("got %v", err)
-	}
-	seeingWaits := slices.DeleteFunc(policy.Names(), func(name string) bool {
-		found, _ := policy.Lookup(name)
-		return !found.NeedsWaits()
-	})
-	if want := []string{"cc", "sb", "spin-yield"}; !slices.Equal(seeingWaits, want) {
-		t.Errorf("%v must see waits, want %v", seeingWaits, want)
 	}
 }
 
@@ -47,6 +40,9 @@ func TestWaits(t *testing.T) {
 		limit, afterSpin := c.policy.WaitBegins(p), policy.Action(0)
 		if limit != policy.Forever {
 			afterSpin = c.policy.SpinEnds(p)
+		}
+		if c.wait == policy.Receiving && c.policy.NeedsWaits() != (limit != policy.Forever) {
+			t.Errorf("%s is wrong about needing to see waits", c.policy.Name)
 		}
 		p.Blocked, p.Satisfied = afterSpin.Has(policy.Block), true
 		if onArrival := c.policy.MessageArrives(p); limit != c.limit || afterSpin != c.afterSpin || onArrival != c.onArrival {

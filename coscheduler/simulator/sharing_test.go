@@ -83,14 +83,11 @@ func TestCoordinationRescuesFineGrainedJobs(t *testing.T) {
 	job := everyRank(8, slices.Repeat([]string{"compute 1e5", "barrier"}, 200)...)
 	config := star(t, 8, 1)
 	config.ContextSwitch = simulator.DefaultContextSwitch
-	took := map[string]time.Duration{}
-	for _, name := range policy.Names() {
-		config.Policy = must(policy.Lookup(name))(t)
-		took[name] = run(t, config, job, job, job).Makespan
-	}
-	for name, makespan := range took {
-		if name != policy.Local.Name && 2*makespan > took[policy.Local.Name] {
-			t.Errorf("%s is not twice as fast as local: %v", name, took)
+	config.Policy = policy.Local
+	uncoordinated := run(t, config, job, job, job).Makespan
+	for _, config.Policy = range []*policy.Policy{policy.Gang, policy.SpinYield, policy.SpinBlock, policy.PeriodicBoost, policy.Dynamic, policy.Coordinated} {
+		if took := run(t, config, job, job, job).Makespan; 2*took > uncoordinated {
+			t.Errorf("%s takes %v, and local only %v", config.Policy.Name, took, uncoordinated)
 		}
 	}
 }

@@ -1,9 +1,9 @@
 package contention
 
 import (
+	"container/heap"
 	"math"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/huddle-sched/huddle/cluster"
@@ -27,11 +27,11 @@ type link struct {
 
 // route carries the messages from one node to another. They all get the same rate, so they need only one timer.
 type route struct {
-	fair  *Fair
-	key   int
-	links []*link
-	// messages are in the order that they will end.
-	messages []inFlight
+	fair     *Fair
+	key      int
+	links    []*link
+	messages byEnd
+	carried  int
 	// served is what a message would have had by the time since, had it been there from the start.
 	served, rate float64
 	since        time.Duration
@@ -43,7 +43,27 @@ type route struct {
 
 type inFlight struct {
 	endsAt float64
+	number int
 	done   events.Handler
+}
+
+// byEnd is a heap, with the message that ends first on top.
+type byEnd []inFlight
+
+func (h byEnd) Len() int      { return len(h) }
+func (h byEnd) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+
+func (h byEnd) Less(i, j int) bool {
+	return h[i].endsAt < h[j].endsAt || h[i].endsAt == h[j].endsAt && h[i].number < h[j].number
+}
+
+func (h *byEnd) Push(message any) { *h = append(*h, message.(inFlight)) }
+
+func (h *byEnd) Pop() any {
+	last := len(*h) - 1
+	done := (*h)[last].done
+	*h = slices.Delete(*h, last, last+1)
+	return done
 }
 
 func (f *Fair) route(from, to int) *route {
@@ -88,9 +108,8 @@ func (f *Fair) Carry(from, to int, bytes int64, done events.Handler) {
 		}
 	}
 	r.catchUp()
-	added := inFlight{r.served + float64(bytes), done}
-	place := sort.Search(len(r.messages), func(i int) bool { return r.messages[i].endsAt > added.endsAt })
-	r.messages = slices.Insert(r.messages, place, added)
+	r.carried++
+	heap.Push(&r.messages, inFlight{r.served + float64(bytes), r.carried, done})
 	r.changed()
 }
 
@@ -103,11 +122,8 @@ func (r *route) catchUp() {
 // Fire ends the first message.
 func (r *route) Fire() {
 	r.catchUp()
-	done := r.messages[0].done
-	if r.messages[0].done = nil; len(r.messages) > 1 {
-		r.messages = r.messages[1:]
-	} else {
-		r.messages = r.messages[:0]
+	done := heap.Pop(&r.messages).(events.Handler)
+	if len(r.messages) == 0 {
 		for _, l := range r.links {
 			i := slices.Index(l.busy, r)
 			l.busy = slices.Delete(l.busy, i, i+1)
