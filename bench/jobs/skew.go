@@ -30,13 +30,13 @@ const (
 	skewTarget = 500 * time.Microsecond
 )
 
-// The first clock is the reference. No offset is a whole number of slices.
+// The first clock is the reference. No offset is a whole number of slices. Each node needs a core, and two are the least.
 var skewedClocks = []gang.Clock{
 	{Offset: 5*time.Hour + 3*time.Millisecond, Drift: 40e-6},
 	{Offset: 7 * time.Millisecond, Drift: -200e-6},
 	{Offset: 900*time.Hour + 11*time.Millisecond, Drift: 200e-6},
 	{Offset: time.Minute + 16*time.Millisecond, Drift: -50e-6},
-}
+}[:min(4, max(2, runtime.NumCPU()))]
 
 // thaws is a Hook for all the nodes, which notes when each turn begins on the one true clock.
 type thaws struct {
