@@ -6,7 +6,9 @@ package main
 import (
 	"errors"
 	"flag"
+	"maps"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/huddle-sched/huddle/bench/internal/harness"
@@ -29,18 +31,21 @@ func main() {
 			return use(coflows)
 		}
 	}
-	harness.Main("factors, speed, replay, lab-switch or lab-racks", 5, nil, func(b *harness.Bench) error {
-		type part struct {
-			name string
-			run  func() error
+	planners := map[string]func() error{"factors": withTrace(factors), "speed": speed, "replay": withTrace(replay)}
+	harness.Main("factors, speed, replay, or a row such as 'lab, shallow: 7 to 1, 64KiB'", 5, nil, func(b *harness.Bench) error {
+		names, labs := slices.Sorted(maps.Keys(planners)), []setting{oneSwitch, twoRacks}
+		for _, trial := range slices.Concat(oneSwitch.trials(), twoRacks.trials()) {
+			names = append(names, trial.String())
 		}
-		parts, err := harness.Choose(b, []part{
-			{"factors", withTrace(factors)}, {"speed", speed}, {"replay", withTrace(replay)},
-			{"lab-switch", func() error { return oneSwitch.measure(b) }}, {"lab-racks", func() error { return twoRacks.measure(b) }},
-		}, func(p part) string { return p.name })
-		for _, part := range parts {
-			if err == nil {
-				err = part.run()
+		names, err := harness.Choose(b, names, func(name string) string { return name })
+		for _, name := range names {
+			if run := planners[name]; run != nil && err == nil {
+				err = run()
+			}
+		}
+		for _, lab := range labs {
+			if trials := slices.DeleteFunc(lab.trials(), func(t trial) bool { return !slices.Contains(names, t.String()) }); len(trials) > 0 && err == nil {
+				err = lab.measure(b, trials)
 			}
 		}
 		return err

@@ -24,6 +24,7 @@ const (
 	burst        = 8 * cluster.KiB
 	deepQueue    = 512 * cluster.KiB
 	shallowQueue = 32 * cluster.KiB
+	smallFiles   = 64 * cluster.KiB
 	shortRTO     = 5 * time.Millisecond
 	movePatience = time.Minute
 )
@@ -49,12 +50,12 @@ var (
 	oneSwitch = setting{"8 hosts of 100 Mbit/s", lab.Config{Racks: []int{hosts}, Host: 100, Burst: burst}, []workload{
 		{"all to all", 512 * cluster.KiB, plantest.Source.AllToAll},
 		{"ports equally loaded", 512 * cluster.KiB, balanced},
-		{"all to all", 64 * cluster.KiB, plantest.Source.AllToAll},
+		{"all to all", smallFiles, plantest.Source.AllToAll},
 		{"7 to 1", 512 * cluster.KiB, plantest.Source.Gather},
-		{"7 to 1", 64 * cluster.KiB, plantest.Source.Gather},
+		{"7 to 1", smallFiles, plantest.Source.Gather},
 	}}
 	twoRacks = setting{"2 racks of 4 hosts of 400 Mbit/s, uplinks of 100", lab.Config{Racks: lab.Even(2, hosts/2), Seed: 1, Host: 400, Uplink: 100, Burst: burst},
-		[]workload{{"all to all", 256 * cluster.KiB, plantest.Source.AllToAll}}}
+		[]workload{{"all to all across racks", 256 * cluster.KiB, plantest.Source.AllToAll}}}
 )
 
 // The ways to send.
@@ -68,7 +69,25 @@ const (
 // timings are in seconds, one for each run. The first two count from the start of the round, and whole from the submission.
 type timings struct{ makespan, meanCompletion, whole []float64 }
 
-func (c setting) measure(b *harness.Bench) error {
+// trial is a workload through queues of one depth.
+type trial struct {
+	workload
+	depth string
+	queue cluster.Bytes
+	ways  int
+}
+
+func (t trial) String() string { return fmt.Sprintf("lab, %s: %s, %v", t.depth, t.name, t.meanBytes) }
+
+// trials leaves the short timeout out where no packet is lost.
+func (c setting) trials() (trials []trial) {
+	for _, workload := range c.workloads {
+		trials = append(trials, trial{workload, "deep", deepQueue, atOnceShortRTO}, trial{workload, "shallow", shallowQueue, ways})
+	}
+	return trials
+}
+
+func (c setting) measure(b *harness.Bench, trials []trial) error {
 	return b.WithServer(c.config, func(s *lab.Server) error {
 		for _, host := range s.Hosts {
 			if err := os.Mkdir(s.Path(host), 0o755); err != nil {
@@ -83,26 +102,36 @@ func (c setting) measure(b *harness.Bench) error {
 		}
 		harness.Header(c.title+": makespan / mean completion in ms, until files are synced and in place. Gains are all at once over planned.\n"+
 			"Targets: in makespan 2x for small files all to all through shallow queues, and 0.91x everywhere; in the mean 1.4x for 7 to 1 of 512 KiB",
-			"Workload", "Queues", "Planned", "All at once", "With rto_min 5ms", "Gain", "Gain from submission")
-		for _, queue := range []cluster.Bytes{deepQueue, shallowQueue} {
-			if err := s.SetQueue(queue); err != nil {
+			"Workload", "Planned", "All at once", "With rto_min 5ms", "Gain", "Gain from submission")
+		for _, trial := range trials {
+			if err := trial.measure(s, b.Repeats); err != nil {
 				return err
-			}
-			for _, workload := range c.workloads {
-				times, err := workload.interleave(s, b.Repeats)
-				if err != nil {
-					return err
-				}
-				cells := []string{fmt.Sprint(workload.name, ", ", workload.meanBytes), queue.String()}
-				for _, way := range times {
-					cells = append(cells, fmt.Sprintf("%.0f / %.0f", 1000*harness.Median(way.makespan), 1000*harness.Median(way.meanCompletion)))
-				}
-				harness.Row(append(cells, gain(times[atOnce].makespan, times[planned].makespan)+" / "+gain(times[atOnce].meanCompletion, times[planned].meanCompletion),
-					gain(times[atOnce].whole, times[planned].whole))...)
 			}
 		}
 		return nil
 	})
+}
+
+func (t trial) measure(s *lab.Server, repeats int) error {
+	if err := s.SetQueue(t.queue); err != nil {
+		return err
+	}
+	// Short runs are cheap, and vary most: some meet a timeout and some do not.
+	if t.meanBytes <= smallFiles {
+		repeats *= 3
+	}
+	times, err := t.interleave(s, repeats)
+	if err != nil {
+		return err
+	}
+	cells := make([]string, ways)
+	for i, way := range times[:t.ways] {
+		cells[i] = fmt.Sprintf("%.0f / %.0f", 1000*harness.Median(way.makespan), 1000*harness.Median(way.meanCompletion))
+	}
+	harness.Row(t.String(), cells[planned], cells[atOnce], cells[atOnceShortRTO],
+		gain(times[atOnce].makespan, times[planned].makespan)+" / "+gain(times[atOnce].meanCompletion, times[planned].meanCompletion),
+		gain(times[atOnce].whole, times[planned].whole))
+	return nil
 }
 
 // gain is the median ratio of runs that moved the same files.
@@ -115,17 +144,17 @@ func gain(slow, fast []float64) string {
 }
 
 // interleave draws new sizes for each repeat, and sends them in each way, starting with another each time.
-func (w workload) interleave(s *lab.Server, repeats int) (times [ways]timings, err error) {
+func (t trial) interleave(s *lab.Server, repeats int) (times [ways]timings, err error) {
 	for repeat := range repeats {
 		var files []client.TransferFile
-		for _, flow := range w.flows(plantest.NewSource(uint64(repeat), float64(w.meanBytes)), hosts) {
+		for _, flow := range t.flows(plantest.NewSource(uint64(repeat), float64(t.meanBytes)), hosts) {
 			files = append(files, client.TransferFile{Src: flow.Src, Dst: flow.Dst, Path: "for-" + flow.Dst, DstPath: "from-" + flow.Src})
 			if err := os.WriteFile(s.Path(flow.Src, "for-"+flow.Dst), make([]byte, flow.Bytes), 0o644); err != nil {
 				return times, err
 			}
 		}
-		for i := range ways {
-			way := (i + repeat) % ways
+		for i := range t.ways {
+			way := (i + repeat) % t.ways
 			if err := times[way].add(s, files, way); err != nil {
 				return times, err
 			}

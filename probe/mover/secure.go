@@ -59,9 +59,9 @@ func (m *Mover) tlsConfig(verify func(id string) error) *tls.Config {
 	}
 }
 
-func startGreeting(conn net.Conn) {
+func startGreeting(conn net.Conn, writePatience time.Duration) {
 	if tcp, isTCP := conn.(*net.TCPConn); isTCP {
-		tune(tcp)
+		tune(tcp, writePatience)
 	}
 	_ = conn.SetDeadline(time.Now().Add(greetPatience))
 }
@@ -73,7 +73,7 @@ func (m *Mover) connect(ctx context.Context, peer protocol.Peer, hello greeting)
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { plain.Close() })
-	startGreeting(plain)
+	startGreeting(plain, grantPatience)
 	conn := tls.Client(plain, m.tlsConfig(func(id string) error {
 		if id != peer.ID {
 			return fmt.Errorf("the node there is %s, not %s", id, peer.ID)
@@ -96,7 +96,7 @@ func (m *Mover) connect(ctx context.Context, peer protocol.Peer, hello greeting)
 // Answer serves one connection of a peer's. The caller closes it afterwards.
 func (m *Mover) Answer(plain net.Conn) {
 	defer context.AfterFunc(m.ctx, func() { plain.Close() })()
-	startGreeting(plain)
+	startGreeting(plain, 0)
 	var peer string
 	conn := tls.Server(plain, m.tlsConfig(func(id string) error {
 		peer = id
