@@ -25,6 +25,7 @@ const (
 	deepQueue    = 512 * cluster.KiB
 	shallowQueue = 32 * cluster.KiB
 	smallFiles   = 64 * cluster.KiB
+	stall        = 100 * time.Millisecond
 	shortRTO     = 5 * time.Millisecond
 	movePatience = time.Minute
 )
@@ -127,11 +128,24 @@ func (t trial) measure(s *lab.Server, repeats int) error {
 	cells := make([]string, ways)
 	for i, way := range times[:t.ways] {
 		cells[i] = fmt.Sprintf("%.0f / %.0f", 1000*harness.Median(way.makespan), 1000*harness.Median(way.meanCompletion))
+		if t.ways == ways {
+			cells[i] += fmt.Sprintf(", %d of %d stall", stalls(way, times), repeats)
+		}
 	}
 	harness.Row(t.String(), cells[planned], cells[atOnce], cells[atOnceShortRTO],
 		gain(times[atOnce].makespan, times[planned].makespan)+" / "+gain(times[atOnce].meanCompletion, times[planned].meanCompletion),
 		gain(times[atOnce].whole, times[planned].whole))
 	return nil
+}
+
+// stalls counts the runs that met one of TCP's timeouts, to judge by the fastest way to move the same files.
+func stalls(way timings, all [ways]timings) (count int) {
+	for run, makespan := range way.makespan {
+		if slices.ContainsFunc(all[:], func(other timings) bool { return makespan > other.makespan[run]+stall.Seconds() }) {
+			count++
+		}
+	}
+	return count
 }
 
 // gain is the median ratio of runs that moved the same files.
