@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"net"
@@ -40,9 +39,7 @@ func talk(linger string) error {
 	}
 	address := net.JoinHostPort(os.Getenv("MASTER_ADDR"), os.Getenv("MASTER_PORT"))
 	if os.Getenv("RANK") == "0" {
-		var plain net.ListenConfig
-		plain.SetMultipathTCP(false) // Only plain TCP is observed.
-		listener, err := plain.Listen(context.Background(), "tcp", address)
+		listener, err := net.Listen("tcp", address)
 		if err != nil {
 			return err
 		}
@@ -57,6 +54,7 @@ func talk(linger string) error {
 		connection, err = net.Dial("tcp", address)
 	}
 	if err == nil {
+		defer connection.Close()
 		_, err = connection.Write(make([]byte, talked))
 		time.Sleep(pause)
 	}
@@ -131,7 +129,7 @@ func TestJobs(t *testing.T) {
 		check(t, err)
 		p := s.open(t, "jobs")
 		// Sockets are sampled, and more rarely on a busy machine, so the job lingers for longer until it is seen.
-		for linger, seen := time.Second, false; !seen && linger < patience; linger *= 2 {
+		for linger, seen := time.Second, false; !seen && linger < patience/4; linger *= 2 {
 			job := submit(t, "talker"+linger.String(), false, program, talkCommand, linger.String())
 			p.visit("jobs/"+job.ID).await("main", job.Name, "succeeded")
 			traffic, err := s.Client.JobTraffic(t.Context(), job.ID)
