@@ -27,13 +27,13 @@ func Backup(ctx context.Context, config Config, path string) error {
 	if _, err := os.Stat(filepath.Join(config.DataDir, privateDatabase)); config.DatabaseURL == "" && err != nil {
 		return fmt.Errorf("there is no private database to back up: give the server's --data-dir, or its --database-url (%w)", err)
 	}
-	return withDatabase(ctx, config, func(access postgres.Access, _ *store.Store, found store.Occupancy) error {
+	return withDatabase(ctx, config, func(programs postgres.Database, _ *store.Store, found store.Occupancy) error {
 		if !found.HasCluster {
 			return errors.New("the database holds no cluster")
 		}
 		return datadir.WriteStream(path, func(file io.Writer) error {
 			packed, _ := gzip.NewWriterLevel(file, gzip.BestSpeed)
-			return errors.Join(access.Dump(ctx, packed), packed.Close())
+			return errors.Join(programs.Dump(ctx, packed), packed.Close())
 		})
 	})
 }
@@ -56,7 +56,7 @@ func Restore(ctx context.Context, config Config, backup io.Reader, how Restoring
 	if err != nil || string(header) != dumpHeader {
 		return restored, ErrNotABackup
 	}
-	err = withDatabase(ctx, config, func(access postgres.Access, database *store.Store, found store.Occupancy) error {
+	err = withDatabase(ctx, config, func(programs postgres.Database, database *store.Store, found store.Occupancy) error {
 		switch {
 		case found.InUse:
 			return errors.New("a server is using this database: stop all of them first")
@@ -65,7 +65,7 @@ func Restore(ctx context.Context, config Config, backup io.Reader, how Restoring
 		}
 		before, after := store.RestoreScript(how.KeepQueue)
 		script := &watchedReader{Reader: io.MultiReader(strings.NewReader(before), dump, strings.NewReader(after))}
-		if err := access.Run(ctx, script); script.err != nil {
+		if err := programs.Run(ctx, script); script.err != nil {
 			return fmt.Errorf("nothing was restored, since the backup is damaged: %w", script.err)
 		} else if err != nil {
 			return fmt.Errorf("nothing was restored: %w", err)
@@ -90,13 +90,13 @@ func (r *watchedReader) Read(buffer []byte) (int, error) {
 	return size, err
 }
 
-func withDatabase(ctx context.Context, config Config, use func(postgres.Access, *store.Store, store.Occupancy) error) error {
-	access, leave, err := reachDatabase(ctx, config)
+func withDatabase(ctx context.Context, config Config, use func(postgres.Database, *store.Store, store.Occupancy) error) error {
+	url, leave, err := reachDatabase(ctx, config)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	database, err := store.Open(access.URL, "")
+	database, err := store.Open(url, "")
 	if err != nil {
 		return err
 	}
@@ -105,27 +105,27 @@ func withDatabase(ctx context.Context, config Config, use func(postgres.Access, 
 	if err != nil {
 		return fmt.Errorf("reaching the database: %w", err)
 	}
-	return use(access, database, found)
+	return use(postgres.Database(url), database, found)
 }
 
 // reachDatabase starts the private database, unless a server has.
-func reachDatabase(ctx context.Context, config Config) (_ postgres.Access, leave func(), err error) {
+func reachDatabase(ctx context.Context, config Config) (url string, leave func(), err error) {
 	if config.DatabaseURL != "" {
-		return postgres.Access{URL: config.DatabaseURL}, func() {}, nil
+		return config.DatabaseURL, func() {}, nil
 	}
 	dir, lockErr := datadir.Open(config.DataDir)
 	if lockErr != nil {
-		access, leave, err := postgres.Visit(filepath.Join(config.DataDir, privateDatabase))
+		url, leave, err := postgres.Visit(filepath.Join(config.DataDir, privateDatabase))
 		if err != nil {
-			return access, nil, lockErr
+			return url, nil, lockErr
 		}
-		return access, leave, nil
+		return url, leave, nil
 	}
 	private, err := postgres.Start(ctx, postgres.Config{Dir: dir.Path(privateDatabase), Throwaway: config.Throwaway, Log: config.Log})
 	if err != nil {
-		return postgres.Access{}, nil, errors.Join(err, dir.Close())
+		return "", nil, errors.Join(err, dir.Close())
 	}
-	return private.Access(), func() {
+	return private.URL(), func() {
 		private.Stop()
 		dir.Close()
 	}, nil

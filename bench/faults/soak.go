@@ -93,13 +93,12 @@ func (f figures) ofDaemons(t *faults.Trial) error {
 		if findErr != nil {
 			return fmt.Errorf("%v has ended: %w", d, findErr)
 		}
-		status, statusErr := process.NewStatus()
 		stat, statErr := process.Stat()
 		descriptors, descriptorsErr := process.FileDescriptorsLen()
 		used, diskErr := d.DiskUsed()
-		err = errors.Join(err, statusErr, statErr, descriptorsErr, diskErr)
+		err = errors.Join(err, statErr, descriptorsErr, diskErr)
 		role := string(d.Role) + "s: "
-		f[role+"own resident memory, MiB"] += float64(status.RssAnon) / megabyte
+		f[role+"own resident memory, MiB"] += float64(d.Memory()) / megabyte
 		f[role+"threads"] += float64(stat.NumThreads)
 		f[role+"descriptors"] += float64(descriptors)
 		f[role+"data directories, KiB"] += float64(used >> 10)

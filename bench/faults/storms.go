@@ -23,8 +23,9 @@ var storm = faults.Storm{Faults: 40, Every: 1800 * time.Millisecond, Longest: 8 
 func weatherStorms(t *faults.Trial) error {
 	var slowest time.Duration
 	began := time.Now()
-	for made := 0; made < *count && len(t.History().Violations()) == 0; made += storm.Faults {
+	for made, storms := 0, 0; made < *count && len(t.History().Violations()) == 0; made, storms = made+storm.Faults, storms+1 {
 		storm.Faults = min(storm.Faults, *count-made)
+		storm.SparesLeader = storms%2 == 1
 		healing := t.Weather(storm)
 		slowest = max(slowest, healing)
 		fmt.Fprintf(os.Stderr, "%d faults after %v; whole again in %v\n", made+storm.Faults, time.Since(began).Round(time.Second), healing.Round(time.Millisecond))

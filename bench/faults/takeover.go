@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/bench/internal/harness"
+	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/internal/faults"
 )
 
-const outageRounds = 20
+const flood = 2000
 
 func seconds(took time.Duration) string { return harness.Seconds(took.Seconds()) }
 
@@ -28,13 +29,14 @@ func timeTakeovers(t *faults.Trial) error {
 		}
 		harness.Row(blow.String(), seconds(slowest.Leader), seconds(slowest.Client), seconds(slowest.Probes))
 	}
-	harness.Header("Without the database, the slowest answer", "Loss", "to calls as it goes", "to later calls", "from its return to a whole cluster")
+	harness.Header("Without the database", "Loss", "slowest answer as it goes", "slowest answer later",
+		fmt.Sprint("leader's growth under ", cluster.Bytes(flood*faults.FloodBytes).Rounded(), " of submissions"), "from its return to a whole cluster")
 	for _, kind := range []faults.Kind{faults.Kill, faults.Pause, faults.Isolate} {
-		outage, err := t.TakeDatabaseAway(kind, outageRounds)
+		outage, err := t.TakeDatabaseAway(kind, flood)
 		if err != nil {
 			return fmt.Errorf("%v of the database: %w", kind, err)
 		}
-		harness.Row(string(kind), seconds(outage.First), seconds(outage.Later), seconds(outage.Back))
+		harness.Row(string(kind), seconds(outage.First), seconds(outage.Later), fmt.Sprint(outage.Growth.Rounded()), seconds(outage.Back))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ package datadir
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -57,13 +58,20 @@ func (d *Dir) Write(name string, content []byte) error { return WriteFile(d.Path
 
 // WriteFile replaces a file with one of mode 0600. A reader or a crash sees all of the old content or all of the new.
 func WriteFile(path string, content []byte) error {
+	return WriteStream(path, func(file io.Writer) error {
+		_, err := file.Write(content)
+		return err
+	})
+}
+
+// WriteStream is WriteFile for content that write produces. If that fails, the old file stays.
+func WriteStream(path string, write func(io.Writer) error) error {
 	draft, err := os.CreateTemp(filepath.Dir(path), ".draft")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	_, err = draft.Write(content)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(write(draft), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(draft.Name(), path); err != nil {

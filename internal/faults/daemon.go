@@ -10,6 +10,9 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/prometheus/procfs"
+
+	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/internal/lab"
 	"github.com/huddle-sched/huddle/probe/runner/confine"
 	"github.com/huddle-sched/huddle/server"
@@ -85,6 +88,16 @@ func (d *Daemon) Process() *lab.Process {
 		return nil
 	}
 	return d.runs[len(d.runs)-1]
+}
+
+// Memory is what the daemon's process has resident, less its program and other files. It is zero if that has ended.
+func (d *Daemon) Memory() cluster.Bytes {
+	process, err := procfs.NewProc(d.Process().Pid)
+	if err != nil {
+		return 0
+	}
+	status, _ := process.NewStatus()
+	return cluster.Bytes(status.RssAnon)
 }
 
 // Signal reaches all of PostgreSQL's processes, but none of a probe's shims.

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"sync"
+	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/internal/lab"
 )
 
@@ -38,19 +41,23 @@ type Outage struct {
 	First, Later time.Duration
 	// Back is from the database's return until the cluster is whole.
 	Back time.Duration
+	// Growth is that of the leader's memory in the flood.
+	Growth cluster.Bytes
 }
 
-// TakeDatabaseAway checks what each server answers meanwhile, so many times over, and that no refusal leaves anything behind.
-func (c *Cluster) TakeDatabaseAway(kind Kind, rounds int) (outage Outage, err error) {
+// TakeDatabaseAway checks what each server answers meanwhile, before and after a flood of so many large submissions,
+// and that no refusal leaves anything behind.
+func (c *Cluster) TakeDatabaseAway(kind Kind, flood int) (outage Outage, err error) {
 	undo, err := Fault{Kind: kind, Target: c.Database}.Inflict()
 	if err != nil {
 		return outage, err
 	}
 	outage.First, err = c.callAll()
-	for round := 0; round < rounds && err == nil; round++ {
-		var slowest time.Duration
-		slowest, err = c.callAll()
-		outage.Later = max(outage.Later, slowest)
+	if err == nil {
+		outage.Growth, err = c.flood(flood)
+	}
+	if err == nil {
+		outage.Later, err = c.callAll()
 	}
 	if err := errors.Join(err, undo()); err != nil {
 		return outage, err
@@ -67,25 +74,36 @@ func (c *Cluster) TakeDatabaseAway(kind Kind, rounds int) (outage Outage, err er
 	})
 }
 
+// FloodBytes is the size of each submission in a flood.
+const FloodBytes = 64 << 10
+
+func (c *Cluster) flood(submissions int) (growth cluster.Bytes, err error) {
+	leader, _ := c.Leader()
+	large := call{http.MethodPost, "/v1/jobs", `{"name":"refused","command":["echo","` + strings.Repeat("x", FloodBytes) + `"]}`, http.StatusServiceUnavailable}
+	before := leader.Memory()
+	for sent := 0; sent < submissions && err == nil; sent++ {
+		err = large.check(leader)
+	}
+	return max(0, leader.Memory()-before), err
+}
+
+func (c call) check(d *Daemon) error {
+	return d.Ask(Patience, c.method, c.path, c.body, func(response *http.Response) error {
+		if response.StatusCode != c.status {
+			return fmt.Errorf("%v answered %s %s with %s, not %d: %w", d, c.method, c.path, response.Status, c.status, Success(response))
+		}
+		return nil
+	})
+}
+
 func (c *Cluster) callAll() (slowest time.Duration, err error) {
-	var callers sync.WaitGroup
-	var mu sync.Mutex
+	var callers errgroup.Group
 	began := time.Now()
 	for _, d := range c.Servers {
 		for _, asked := range withoutDatabase {
-			callers.Go(func() {
-				failure := d.Ask(Patience, asked.method, asked.path, asked.body, func(response *http.Response) error {
-					if response.StatusCode != asked.status {
-						return fmt.Errorf("%v answered %s %s with %s, not %d: %w", d, asked.method, asked.path, response.Status, asked.status, Success(response))
-					}
-					return nil
-				})
-				mu.Lock()
-				defer mu.Unlock()
-				err = errors.Join(err, failure)
-			})
+			callers.Go(func() error { return asked.check(d) })
 		}
 	}
-	callers.Wait()
+	err = callers.Wait()
 	return time.Since(began), err
 }

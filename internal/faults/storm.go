@@ -16,11 +16,17 @@ type Storm struct {
 	Every, Longest time.Duration
 	// Loss, if set, is how long the first fault takes a node away.
 	Loss time.Duration
+	// SparesLeader lets the node's timers run out, which each new leader would start afresh.
+	SparesLeader bool
 }
 
 type victim struct {
 	role Role
 	kind Kind
+}
+
+func (v victim) mayDepose() bool {
+	return v.role == Database && v.kind == StepClock || v.role == Server && !slices.Contains([]Kind{CutGossip, CutConnection, StepClock, FullDisk}, v.kind)
 }
 
 // deck has each fault as often as it should come. Those of the database stop everything, so they are few.
@@ -55,7 +61,7 @@ func (t *Trial) plan(storm Storm) (faults []planned) {
 	for len(faults) < storm.Faults {
 		for _, card := range t.random.Perm(len(deck)) {
 			drawn := deck[card]
-			if drawn.kind == StepClock && !t.config.Clocks {
+			if drawn.kind == StepClock && !t.config.Clocks || storm.SparesLeader && drawn.mayDepose() {
 				continue
 			}
 			targets := slices.DeleteFunc(t.Daemons(), func(d *Daemon) bool { return d.Role != drawn.role })

@@ -23,7 +23,7 @@ import (
 const (
 	submitters, reservers = 6, 2
 	// A user begins the next thing after longestWait, and has at most mostAtOnce under way.
-	longestWait, mostAtOnce = 3 * time.Second, 5
+	longestWait, mostAtOnce = 3 * time.Second, 3
 	longestThought          = 600 * time.Millisecond
 	mostRanks, mostLines    = 4, 12
 	// One job in longOdds runs longFactor times as long, so that it meets several faults.

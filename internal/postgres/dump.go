@@ -17,48 +17,40 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Access is the way to a database for PostgreSQL's own client programs.
-type Access struct {
-	// URL reaches the database from this process.
-	URL string
-	// dir is that of a private database.
-	dir *os.File
-}
+// Database is the URL of any PostgreSQL, for the client programs that come with it.
+type Database string
 
-// Access returns the way to the private database, for as long as it runs.
-func (s *Server) Access() Access { return Access{URL: s.URL(), dir: s.dir} }
-
-// Visit returns the way to a private database that another process supervises, until leave is called.
-func Visit(dir string) (_ Access, leave func(), err error) {
+// Visit returns the URL of a private database that another process supervises. It holds until leave is called.
+func Visit(dir string) (url string, leave func(), err error) {
 	opened, err := os.Open(dir)
 	if err != nil {
-		return Access{}, nil, err
+		return "", nil, err
 	}
-	return (&Server{dir: opened}).Access(), func() { opened.Close() }, nil
+	return (&Server{dir: opened}).URL(), func() { opened.Close() }, nil
 }
 
 // Dump writes the whole database, as of one moment, as SQL that any role can run.
-func (a Access) Dump(ctx context.Context, to io.Writer) error {
-	return a.run(ctx, nil, to, "pg_dump", "--no-owner", "--no-privileges", "--no-tablespaces", "--encoding=UTF8")
+func (d Database) Dump(ctx context.Context, to io.Writer) error {
+	return d.run(ctx, nil, to, "pg_dump", "--no-owner", "--no-privileges", "--no-tablespaces", "--encoding=UTF8")
 }
 
 // Run runs SQL as Dump writes it, up to its first error. The rows of a failing statement are not quoted, since they may be secret.
-func (a Access) Run(ctx context.Context, script io.Reader) error {
-	return a.run(ctx, script, nil, "psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse")
+func (d Database) Run(ctx context.Context, script io.Reader) error {
+	return d.run(ctx, script, nil, "psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse")
 }
 
-func (a Access) run(ctx context.Context, input io.Reader, output io.Writer, program string, arguments ...string) error {
-	address, secrets, err := a.forChild()
+func (d Database) run(ctx context.Context, input io.Reader, output io.Writer, program string, arguments ...string) error {
+	address, secrets, err := d.forChild()
 	if err != nil {
 		return err
 	}
-	path, err := a.find(ctx, program)
+	path, err := d.find(ctx, program)
 	if err != nil {
 		return err
 	}
 	var complaints bytes.Buffer
 	command := exec.CommandContext(ctx, path, append(arguments, "--no-password", "--dbname", address)...)
-	command.Env, command.ExtraFiles = append(os.Environ(), secrets...), []*os.File{a.dir}
+	command.Env = append(os.Environ(), secrets...)
 	command.Stdin, command.Stdout, command.Stderr = input, output, &complaints
 	if err := command.Run(); err != nil {
 		return fmt.Errorf("%s: %w: %s", program, err, strings.TrimSpace(complaints.String()))
@@ -67,8 +59,8 @@ func (a Access) run(ctx context.Context, input io.Reader, output io.Writer, prog
 }
 
 // forChild moves the password to the environment, since every user can read a command line.
-func (a Access) forChild() (address string, secrets []string, err error) {
-	parsed, err := url.Parse(a.URL)
+func (d Database) forChild() (address string, secrets []string, err error) {
+	parsed, err := url.Parse(string(d))
 	if err != nil || parsed.Scheme == "" {
 		return "", nil, errors.New("--database-url must be a URL such as postgres://user:password@host/database")
 	}
@@ -84,16 +76,16 @@ func (a Access) forChild() (address string, secrets []string, err error) {
 	}
 	// The settings of the server's pool mean nothing to these programs.
 	maps.DeleteFunc(query, func(name string, _ []string) bool { return strings.HasSuffix(name, "password") || strings.HasPrefix(name, "pool_") })
-	if a.dir != nil {
-		query.Set("host", childDir)
+	if descriptor, isPrivate := strings.CutPrefix(query.Get("host"), "/proc/self/"); isPrivate {
+		query.Set("host", fmt.Sprintf("/proc/%d/%s", os.Getpid(), descriptor))
 	}
 	parsed.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
 	return parsed.String(), secrets, nil
 }
 
 // find returns the oldest program that is as new as the database: an older pg_dump refuses it, and a newer one writes what it cannot read.
-func (a Access) find(ctx context.Context, program string) (string, error) {
-	conn, err := pgconn.Connect(ctx, a.URL)
+func (d Database) find(ctx context.Context, program string) (string, error) {
+	conn, err := pgconn.Connect(ctx, string(d))
 	if err != nil {
 		return "", fmt.Errorf("reaching the database: %w", err)
 	}

@@ -10,11 +10,11 @@ func TestNoPasswordReachesACommandLine(t *testing.T) {
 		"postgres://ada:p%40ss@db:5433/huddle?sslmode=require&pool_max_conns=9": "postgres://ada@db:5433/huddle?sslmode=require",
 		"postgresql:///huddle?host=/run/my%20db&password=p@ss":                  "postgresql:///huddle?host=%2Frun%2Fmy%20db",
 	} {
-		if got, secrets, err := (Access{URL: url}).forChild(); got != want || !slices.Equal(secrets, []string{"PGPASSWORD=p@ss"}) {
+		if got, secrets, err := Database(url).forChild(); got != want || !slices.Equal(secrets, []string{"PGPASSWORD=p@ss"}) {
 			t.Errorf("%s: %s, %v, %v", url, got, secrets, err)
 		}
 	}
-	if got, _, err := (Access{URL: "host=db password=p@ss"}).forChild(); err == nil {
+	if got, _, err := Database("host=db password=p@ss").forChild(); err == nil {
 		t.Errorf("keywords were passed on as %s", got)
 	}
 }
