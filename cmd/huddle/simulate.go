@@ -64,10 +64,11 @@ Policies:` + policies.String(),
 			simulate = simulateOnServer
 		}
 		report, err := simulate(cmd.Context(), &given)
-		if err != nil {
+		// Results are worth having even if their timeline could not be written.
+		if len(report.Results) == 0 {
 			return err
 		}
-		return printSimulation(report, output)
+		return errors.Join(printSimulation(report, output), err)
 	})
 	return cmd
 }

@@ -14,6 +14,9 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
+
+	"github.com/shirou/gopsutil/v3/cpu"
 
 	"github.com/huddle-sched/huddle/bench/internal/harness"
 	"github.com/huddle-sched/huddle/client"
@@ -21,14 +24,26 @@ import (
 	"github.com/huddle-sched/huddle/internal/lab"
 )
 
-// aim is how far off a prediction may be.
-const aim = 0.25
+const (
+	// aim is how far off a prediction may be.
+	aim = 0.25
+	// idlePercent is the most CPU use that passes for an idle machine.
+	idlePercent = 15
+)
 
 // lab sets predictions on the network that the probes found beside real runs.
 func (p *page) lab(b *harness.Bench) error {
 	rows, within := [][]string{{"Job", "Predicted, s", "Real, s", "Range of the runs", "Error"}}, 0
-	var explanations []string
-	err := b.WithDiscovered(harness.Racked(2, 4, 1), func(s *lab.Server) error {
+	var causes []string
+	explained := map[string][]string{}
+	explain := func(t trial, cause string) {
+		causes, explained[cause] = appendNew(causes, cause), append(explained[cause], "**"+t.name+"**")
+	}
+	busy, err := cpu.Percent(time.Second, false)
+	if err != nil {
+		return err
+	}
+	err = b.WithDiscovered(harness.Racked(2, 4, 1), func(s *lab.Server) error {
 		found, err := s.Discovered(context.Background())
 		if err != nil {
 			return err
@@ -55,17 +70,23 @@ func (p *page) lab(b *harness.Bench) error {
 			case math.Abs(ratio-1) <= aim:
 				within++
 			case ratio < 1:
-				explanations = append(explanations, fmt.Sprintf("- **%s** ran slower than predicted. %s", t.name, t.ifSlower))
+				explain(t, "slower than predicted. "+t.ifSlower)
 			default:
-				explanations = append(explanations, fmt.Sprintf("- **%s** ran faster than predicted. %s", t.name, t.ifFaster))
+				explain(t, "faster than predicted. "+t.ifFaster)
 			}
 		}
 		return nil
 	})
 	p.parts["labTable"], p.parts["repeats"], p.parts["cores"] = markdown(rows), strconv.Itoa(b.Repeats), strconv.Itoa(runtime.NumCPU())
 	p.parts["labVerdict"] = fmt.Sprintf("%d of the %d predictions are within %s.", within, len(trials), percent(aim))
-	if len(explanations) > 0 {
-		p.parts["labVerdict"] += " The likely causes for the others:\n\n" + strings.Join(explanations, "\n")
+	if busy[0] > idlePercent {
+		p.parts["labVerdict"] += fmt.Sprintf(" The machine was %.0f %% busy with other work before the runs, which slows them all.", busy[0])
+	}
+	if len(causes) > 0 {
+		p.parts["labVerdict"] += " What the model lacks, for those that are further off:\n"
+	}
+	for _, cause := range causes {
+		p.parts["labVerdict"] += fmt.Sprintf("\n- %s ran %s", strings.Join(explained[cause], " and "), cause)
 	}
 	return err
 }
@@ -106,6 +127,12 @@ func (t trial) time(l *lab.Lab, hosts []string) (float64, error) {
 	command := []string{"./mpibench", t.program, strconv.Itoa(t.bytes), strconv.Itoa(t.iterations), strconv.Itoa(t.computeFor)}
 	if t.copies == 0 {
 		return l.TimeMPIBench(hosts, command...)
+	}
+	// Two launches would race to make Open MPI's folder on a host, and one would fail.
+	for _, host := range append([]string{lab.Head}, hosts...) {
+		if err := os.MkdirAll(l.Path(fmt.Sprintf("ompi.%s.%d", host, os.Geteuid())), 0o700); err != nil {
+			return 0, err
+		}
 	}
 	bound := fmt.Sprintf(`OMPI_MCA_mpi_yield_when_idle=%t exec taskset -c "$OMPI_COMM_WORLD_RANK" %s`, t.cosched == "spin-yield", strings.Join(command, " "))
 	times, failures := make([]float64, t.copies), make([]error, t.copies)

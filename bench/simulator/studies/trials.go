@@ -29,7 +29,7 @@ const (
 	idleLatency = "A probe's round trip includes waking a sleeping process, which a spinning rank does not pay."
 	accidents   = "Without coordination, the time depends on how the two cores' turns happen to line up. The model draws each quantum " +
 		"at random. The lab's cores share one clock and tick together, so their turns can stay in step, or out of step, for long."
-	yields     = "Open MPI yields at every poll, and the model only after a spin. The model also leaves out the kernel's work for each message."
+	kernelWork = "The model leaves out the kernel's work for each message, and whatever else takes a core from a rank."
 	staggering = "The two launches do not start at the same instant, so each job has the cores to itself for a while."
 )
 
@@ -41,7 +41,7 @@ var trials = []trial{
 	{name: "allreduce, 1 MiB", program: "allreduce", pattern: "allreduce:algorithm=halving-doubling,", bytes: 1 << 20, iterations: 3, ifSlower: handshakes, ifFaster: bursts},
 	{name: "alltoall, 48 KiB", program: "alltoall", pattern: "alltoall:", bytes: 48 << 10, iterations: 10, ifSlower: unfairTCP, ifFaster: bursts},
 	{name: "ring, 8 B", program: "ring", pattern: "ring:", bytes: 8, iterations: 3000, ifSlower: sharedCores, ifFaster: idleLatency},
-	{name: "1 job of 0.5 ms steps", program: "ring", pattern: "ring:", bytes: 8, iterations: 2000, computeFor: 500, copies: 1, cosched: "local", ifSlower: yields, ifFaster: idleLatency},
-	{name: "2 such jobs, `spin-yield`", program: "ring", pattern: "ring:", bytes: 8, iterations: 2000, computeFor: 500, copies: 2, cosched: "spin-yield", ifSlower: yields, ifFaster: staggering},
+	{name: "1 job of 0.5 ms steps", program: "ring", pattern: "ring:", bytes: 8, iterations: 2000, computeFor: 500, copies: 1, cosched: "local", ifSlower: kernelWork, ifFaster: idleLatency},
+	{name: "2 such jobs, `spin-yield`", program: "ring", pattern: "ring:", bytes: 8, iterations: 2000, computeFor: 500, copies: 2, cosched: "spin-yield", ifSlower: kernelWork, ifFaster: staggering},
 	{name: "2 such jobs, `local`", program: "ring", pattern: "ring:", bytes: 8, iterations: 2000, computeFor: 500, copies: 2, cosched: "local", ifSlower: accidents, ifFaster: accidents},
 }

@@ -21,7 +21,6 @@ type Job struct {
 	// Run is how long the job takes alone. It is cut off at Estimate, its time limit, unless that is zero.
 	Submit, Run, Estimate time.Duration
 	Processors            int
-	User                  string
 	Priority              int
 }
 

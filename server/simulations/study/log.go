@@ -90,7 +90,7 @@ func fromHistory(jobs []client.Job) (log batch.Workload) {
 		log.Processors = max(log.Processors, processors)
 		log.Jobs = append(log.Jobs, batch.Job{
 			ID: job.ID, Submit: job.SubmittedAt.Sub(jobs[0].SubmittedAt), Run: ran, Estimate: limit,
-			Processors: processors, User: job.Owner, Priority: job.Priority,
+			Processors: processors, Priority: job.Priority,
 		})
 	}
 	return log

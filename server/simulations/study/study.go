@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/huddle-sched/huddle/client"
@@ -111,7 +112,7 @@ func (p *parser) size(field, text string, usual cluster.Bytes) cluster.Bytes {
 }
 
 func within[T int | float64 | cluster.Mbps](p *parser, field string, value, least, most T) T {
-	if !(value >= least && value <= most) {
+	if value < least || value > most || math.IsNaN(float64(value)) {
 		p.refuse(field, fmt.Errorf("must be from %v to %v, not %v", float64(least), float64(most), float64(value)))
 		return least
 	}

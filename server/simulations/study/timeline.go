@@ -56,7 +56,7 @@ func (r *runTimeline) add(track int, next span) {
 	case last >= 0 && spans[last] == span{next.job, next.rank, next.activity, spans[last].start, next.start}:
 		spans[last].end = next.end
 	default:
-		r.tracks[track].spans, r.room = append(spans, next), r.room-1
+		r.tracks[track].spans, r.room = append(r.tracks[track].spans, next), r.room-1
 	}
 }
 

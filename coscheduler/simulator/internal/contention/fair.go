@@ -57,7 +57,7 @@ func (f *Fair) touch(links []*link) {
 
 // solve gives new rates to the routes that share links, directly or not, with those that changed.
 func (f *Fair) solve() {
-	for i := 0; i < len(f.touched); i++ {
+	for i := 0; i < len(f.touched); i++ { //nolint:intrange // the list grows as it is walked
 		l := f.touched[i]
 		l.spare, l.messages = l.capacity, 0
 		for _, r := range l.busy {
