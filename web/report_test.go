@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -66,6 +67,10 @@ func TestReportsOpenFromDisk(t *testing.T) {
 		p.await(".tooltip", "→ n1")
 		p.do(chromedp.Reload())
 		p.point("Schedule", kb.ArrowRight, "n425 → n0 1 MiB From 74 s")
+		p.point("Schedule", strings.Repeat(kb.ArrowDown, 30)+kb.Enter)
+		p.await("section > header", "All nodes")
+		p.do(chromedp.Reload())
+		p.point("Schedule", kb.ArrowRight, "→ n18 1 MiB From 68 s")
 	})
 
 	t.Run("an empty plan says so", func(t *testing.T) {

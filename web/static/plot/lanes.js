@@ -32,6 +32,8 @@ const GREATEST_HEIGHT = 4096;
 const LEAST_SPACED = 5;
 const LEAST_LABELLED = 16;
 const FAINT = 0.35;
+/** As a part of the bar that follows it. */
+const UNSEEN_GAP = 1e-3;
 
 /** @type {(pen: Pen, box: Box, look: Look) => void} */
 function drawBar(pen, { x, y, width, height }, { series, texts, isFaint }) {
@@ -41,6 +43,18 @@ function drawBar(pen, { x, y, width, height }, { series, texts, isFaint }) {
   pen.globalAlpha = 1;
   const text = Math.min(width, height) >= LEAST_LABELLED && texts.find((one) => pen.measureText(one).width <= width - GAP / 2);
   if (text) write(pen, text, x + width / 2, y + height / 2, "center", isFaint ? "text" : "black");
+}
+
+/** @type {(bars: Stretch[]) => Stretch[]} In a very thin lane, colours would be noise: it shows only when it is busy. */
+function busyStretches(bars) {
+  /** @type {Stretch[]} */
+  const joined = [];
+  for (const { start, end } of bars) {
+    const last = joined.at(-1);
+    if (last && start - last.end <= (end - start) * UNSEEN_GAP) last.end = Math.max(last.end, end);
+    else joined.push({ start, end });
+  }
+  return joined;
 }
 
 /** @type {<Bar extends Stretch>(chart: Chart<Bar>) => Description} */
@@ -65,8 +79,8 @@ export function laneChart({ label, lanes, span, ticks, look, describe, rule }) {
     const inSight = lanes.map(({ bars }) => bars.filter(({ start, end }) => end >= span.start && start <= span.end));
     const namedEvery = Math.ceil((FONT_SIZE + 2) / pitch);
     inSight.forEach((bars, row) => {
-      const middle = Math.max((row + 0.5) * pitch, FONT_SIZE / 2);
-      if (row % namedEvery === 0) write(pen, shorten(pen, lanes[row].name, left - GAP), left - GAP, middle, "right");
+      if (row % namedEvery === Math.floor(namedEvery / 2)) write(pen, shorten(pen, lanes[row].name, left - GAP), left - GAP, (row + 0.5) * pitch, "right");
+      if (pitch < LEAST_SPACED) return busyStretches(bars).forEach((stretch) => drawBar(pen, boxOf(stretch, row), { series: 0, texts: [] }));
       let paintedTo = 0;
       for (const bar of bars) {
         const box = boxOf(bar, row);

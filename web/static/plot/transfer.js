@@ -14,6 +14,7 @@ import { laneChart } from "./lanes.js";
 
 const SIDES = { src: "By sender", dst: "By receiver" };
 const ZOOM = 4;
+const LANES_AROUND = 24;
 /** A double has too few digits to draw a shorter part of a plan. */
 const DEEPEST_ZOOM = 1e-9;
 const BITS_PER_MEGABIT = 1e6;
@@ -41,25 +42,29 @@ function gantt({ makespan, lower_bound }, pieces, query) {
   const [from, to] = [Number(query.from) || 0, Number(query.to) || makespan];
   const span = windowAround((from + to) / 2, to - from, makespan);
   const [middle, length] = [(span.start + span.end) / 2, span.end - span.start];
-  /** @type {(at: number, wanted: number) => string} */
-  const linkAround = (at, wanted) => {
+  const focus = lanes[side].length > LANES_AROUND ? lanes[side].findIndex(({ name }) => name === query.node) : -1;
+  const shown = focus < 0 ? lanes[side] : lanes[side].slice(clamp(focus - LANES_AROUND / 2, 0, lanes[side].length - LANES_AROUND)).slice(0, LANES_AROUND);
+  /** @type {(at: number, wanted: number, node?: string) => string} */
+  const linkAround = (at, wanted, node = query.node) => {
     const { start, end } = windowAround(at, wanted, makespan);
-    return linkWith({ from: start, to: end - start < makespan ? end : "" });
+    return linkWith({ node, from: start, to: end - start < makespan ? end : "" });
   };
   const controls = [
+    focus >= 0 && linkButton(linkWith({ node: "" }), "All nodes"),
     linkButton(linkAround(middle - length / 2, length), "Earlier"), linkButton(linkAround(middle + length / 2, length), "Later"),
     linkButton(linkAround(middle, length / ZOOM), "Zoom in"), linkButton(linkAround(middle, length * ZOOM), "Zoom out"), choice("lanes", side, SIDES),
   ];
   const chart = laneChart({
-    label: "The plan", lanes: lanes[side], span, ticks: SECONDS.ticks, rule: lower_bound,
+    label: "The plan", lanes: shown, span, ticks: SECONDS.ticks, rule: lower_bound,
     look: (piece) => ({ series: series.get(piece[peer]) ?? 0, texts: [piece[peer]] }),
-    describe: ({ src, dst, bytes, offset, start, end }) => ({
-      subject: `${src} → ${dst}`, figure: size(bytes) + (offset > 0 ? `, after ${size(offset)}` : ""), href: linkAround((start + end) / 2, length / ZOOM),
+    describe: ({ src, dst, bytes, offset, start, end }, lane) => ({
+      subject: `${src} → ${dst}`, figure: size(bytes) + (offset > 0 ? `, after ${size(offset)}` : ""),
+      href: linkAround((start + end) / 2, length / ZOOM, shown[lane].name),
       remarks: [`From ${duration(start)}, for ${duration(end - start)}`, `At ${bandwidth((8 * bytes) / (end - start) / BITS_PER_MEGABIT)}`],
     }),
   });
-  return card("Schedule", controls, chart,
-    legend(`A piece has the name and colour of its ${peer === "dst" ? "receiver" : "sender"}; click it to zoom in`, [swatch("rule"), "lower bound"]));
+  const advice = `Colour shows when a port is busy. Click to zoom in, until each piece names its ${peer === "dst" ? "receiver" : "sender"}.`;
+  return card("Schedule", controls, legend(advice, [swatch("rule"), "lower bound"]), chart);
 }
 
 /** @type {(plan: TransferPlan, query: Route["query"]) => Child} */

@@ -1,12 +1,15 @@
 // The gang matrix: a lane for each slot, along the CPUs of the nodes in the order of the tree.
 
 import { percent, ranges } from "../lib/format.js";
-import { runsOf } from "../lib/numbers.js";
+import { runsOf, sum } from "../lib/numbers.js";
 import { linkTo } from "../lib/route.js";
 import { laneChart } from "../plot/lanes.js";
 
 /** @import { Child } from "../lib/dom.js" */
 /** @import { Network } from "../network/model.js" */
+
+/** With more nodes, the axis names racks. */
+const MOST_NAMED = 32;
 
 /** @type {(job: SlotJob, firstCPU: Map<string, number>) => { start: number, end: number, job: SlotJob, node: string }[]} */
 const barsOf = (job, firstCPU) => Object.entries(job.cpus).flatMap(([node, cpus]) => {
@@ -23,12 +26,17 @@ export function gangMatrix({ nodes, slots }, network) {
     firstCPU.set(name, end);
     end += cpusOf.get(name) ?? 0;
   }
+  const stretches = nodes.length > MOST_NAMED && network.racks.length > 1 ? network.racks : network.nodes.map((node) => ({ ...node, nodes: [node] }));
+  const ticks = stretches.flatMap(({ name, nodes: members }) => {
+    const runnable = members.filter((node) => cpusOf.has(node.name));
+    return runnable.length > 0 ? { at: firstCPU.get(runnable[0].name), text: name, length: sum(runnable, (node) => cpusOf.get(node.name) ?? 0) } : [];
+  });
   return laneChart({
     label: "The gang matrix", span: { start: 0, end },
     lanes: slots.map(({ share, jobs }, index) => ({
       name: `Slot ${index + 1} · ${percent(share)}`, bars: jobs.flatMap((job) => barsOf(job, firstCPU)).sort((a, b) => a.start - b.start),
     })),
-    ticks: () => [...firstCPU].map(([text, at]) => ({ at, text, length: cpusOf.get(text) })),
+    ticks: () => ticks,
     look: ({ job }) => ({ series: Number(job.id), texts: [job.name ?? job.id, job.id], isFaint: job.guest }),
     describe: ({ job, node }) => ({
       subject: `${node}, CPUs ${ranges(job.cpus[node])}`, figure: job.name ?? "Another’s job", href: job.name && linkTo("jobs", job.id),
