@@ -128,9 +128,9 @@ func (t trial) time(l *lab.Lab, hosts []string) (float64, error) {
 	if t.copies == 0 {
 		return l.TimeMPIBench(hosts, command...)
 	}
-	// Two launches would race to make Open MPI's folder on a host, and one would fail.
+	// Two launches would race to make and to remove Open MPI's folder on a host. One that is not empty stays.
 	for _, host := range append([]string{lab.Head}, hosts...) {
-		if err := os.MkdirAll(l.Path(fmt.Sprintf("ompi.%s.%d", host, os.Geteuid())), 0o700); err != nil {
+		if err := os.MkdirAll(l.Path(fmt.Sprintf("ompi.%s.%d", host, os.Geteuid()), "kept"), 0o700); err != nil {
 			return 0, err
 		}
 	}
