@@ -77,7 +77,7 @@ func TestAnMPIProgramRunsWhereItWasPlaced(t *testing.T) {
 					t.Errorf("got %q, want %q", got, want)
 				}
 				if !slices.ContainsFunc(volumes, func(v protocol.Volume) bool {
-					return int(v.Src) == rank && int(v.Dst) == next && v.Bytes/1000 == 40
+					return int(v.Src) == rank && int(v.Dst) == next && v.Bytes/10000 == 4
 				}) {
 					t.Errorf("rank %d sent 40,000 bytes to the next, but the traffic is %v", rank, volumes)
 				}

@@ -3,6 +3,7 @@
 package openmpi
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -43,10 +44,16 @@ func (s Session) Settings() []string {
 		ompi + "mpi_yield_when_idle=" + yield,
 		ompi + "pml_monitoring_enable=1", ompi + "pml_monitoring_enable_output=3",
 		ompi + "pml_monitoring_filename=" + s.path("work/traffic"),
+		// Monitoring of one-sided calls makes MPI_Win_shared_query fail. This replaces the installation's list, which mostly leaves out UCX.
+		ompi + "osc=^monitoring,ucx",
 	}
 	// The launcher of version 5 refuses loopback on a machine that has any other interface.
 	if s.Interface != "lo" {
 		settings = append(settings, prte+"prte_if_include="+s.Interface)
+	}
+	// PMIx finds a rank's neighbours by its host's name, which on a shared machine is also that of rank 0's node.
+	if s.Spec.Self > 0 {
+		settings = append(settings, fmt.Sprint("PMIX_HOSTNAME=", hostPrefix, s.Spec.Self))
 	}
 	// These policies watch sockets, which shared memory would go round.
 	if s.Spec.Cosched == "pb" || s.Spec.Cosched == "dcs" {

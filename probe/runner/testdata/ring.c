@@ -4,6 +4,18 @@
 
 enum { WORDS = 10000 };
 
+/* Open MPI's monitoring can break shared windows. */
+static void share_memory(void) {
+    MPI_Comm node;
+    MPI_Win window;
+    MPI_Aint bytes;
+    int unit, *memory;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Win_allocate_shared(sizeof *memory, 1, MPI_INFO_NULL, node, &memory, &window);
+    MPI_Win_shared_query(window, 0, &bytes, &unit, &memory);
+    MPI_Win_free(&window);
+}
+
 int main(int argc, char **argv) {
     static int message[WORDS];
     int rank, size;
@@ -15,6 +27,7 @@ int main(int argc, char **argv) {
     if (rank == 0) MPI_Send(message, WORDS, MPI_INT, next, 0, MPI_COMM_WORLD);
     MPI_Recv(message, WORDS, MPI_INT, previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (rank != 0) MPI_Send(message, WORDS, MPI_INT, next, 0, MPI_COMM_WORLD);
+    share_memory();
     printf("rank %d got %d\n", rank, message[0]);
     MPI_Finalize();
     return 0;
