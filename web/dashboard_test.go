@@ -59,6 +59,7 @@ func TestDiscoveredNetwork(t *testing.T) {
 	// The figures then hold still, so that the page can be compared with the API.
 	_, err = s.Client.SetProbeMode(t.Context(), client.ProbePaused)
 	check(t, err)
+	t.Parallel() // Only now, since other tests would disturb the discovery.
 
 	t.Run("the overview has capacity, events and concerns", func(t *testing.T) {
 		p := s.open(t, "overview")

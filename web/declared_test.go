@@ -18,6 +18,7 @@ func pair(from, to string, latency cluster.Microseconds, bandwidth cluster.Mbps)
 }
 
 func TestDeclaredNetworks(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, cluster.Cluster{})
 	show := func(t *testing.T, network cluster.Cluster) page {
 		t.Helper()

@@ -69,6 +69,7 @@ func TestJobs(t *testing.T) {
 	s := startSite(t, network)
 	_, err := s.Discover(func(client.Discovery) {})
 	check(t, err)
+	t.Parallel()
 	submit := func(t *testing.T, name string, exclusive bool, command ...string) client.Job {
 		t.Helper()
 		job, err := s.Client.Submit(t.Context(), client.JobRequest{Name: name, Exclusive: exclusive, Command: command, PlacementRequest: client.PlacementRequest{Ranks: 2}})

@@ -46,6 +46,7 @@ func sweep() client.SimulationReport {
 }
 
 func TestReportsOpenFromDisk(t *testing.T) {
+	t.Parallel()
 	chromium := startBrowser(t)
 	show := func(t *testing.T, kind string, data any) page {
 		t.Helper()

@@ -12,6 +12,7 @@ import (
 )
 
 func TestSessions(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, cluster.Cluster{})
 
 	t.Run("the form says why a token is refused, and keeps the view that was asked for", func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestTransfersAndSimulations(t *testing.T) {
+	t.Parallel()
 	s := startSite(t, cluster.Cluster{})
 
 	t.Run("a new transfer appears, and opens as a chart", func(t *testing.T) {
