@@ -22,16 +22,28 @@ func (s *Scheduler) need(e *entry, n *node) placement.Resources {
 	return need
 }
 
+// lastOut is the last holding to leave some CPU that a job is offered. open is how many of the node's CPUs
+// the job can use if it shares neither with this holding's job nor with any that is due later.
+type lastOut struct {
+	*holding
+	open int
+}
+
+// open is how many of a node's CPUs are neither reserved nor barred.
+func (n *node) open(barred *bitset.Set) int {
+	return max(n.Capacity.CPUs-n.Reserved.CPUs-barred.Count(), 0)
+}
+
 // narrow cuts s.offered down to the CPUs that are idle or held only by the first so many jobs that are due, and
 // returns the fewest with which the job fits. Sharing with those ends soonest, and then the job runs at full speed.
 func (s *Scheduler) narrow(e *entry) (rivals int) {
-	s.numberRunning()
+	s.findLastOut(e)
 	whole := slices.Clone(s.offered)
 	fitsWith := func(rivals int) bool {
 		return s.fits(e, func(i int) placement.Resources {
 			n, offered := s.nodes[i], whole[i]
-			if offered.CPUs > 0 {
-				offered.CPUs = min(offered.CPUs, max(n.Capacity.CPUs-n.Reserved.CPUs-s.barred(e, n, rivals).Count(), 0))
+			if outlasting := n.outlasting(rivals); len(outlasting) > 0 {
+				offered.CPUs = min(offered.CPUs, outlasting[len(outlasting)-1].open)
 			}
 			return offered
 		})
@@ -41,17 +53,33 @@ func (s *Scheduler) narrow(e *entry) (rivals int) {
 	return rivals
 }
 
-// barred are the CPUs of a node that a job cannot use if it shares only with the first so many jobs that are due.
-// The set is valid until s.scratch is used again.
-func (s *Scheduler) barred(e *entry, n *node, rivals int) bitset.Set {
-	s.scratch = s.scratch[:0]
-	for _, h := range n.holdings {
-		if h.job.due >= rivals || h.job.slot == e.slot || e.sharing.excludes(h.job.sharing) {
-			s.scratch.Add(h.cpus)
+// findLastOut lists each node's, from the latest due, until too few CPUs are open for the job.
+func (s *Scheduler) findLastOut(e *entry) {
+	s.numberRunning()
+	lane, open := s.indexOf(e.laneIn(e.slot)), 0
+	for _, n := range s.nodes {
+		n.lastOut = n.lastOut[:0]
+		n.foreseenCPUs.Copy(*s.blocked(n, lane))
+		open += n.open(&n.foreseenCPUs)
+	}
+	for due := len(s.running) - 1; due >= 0 && open >= e.cpus(); due-- {
+		if s.running[due].slot == e.slot {
+			continue
+		}
+		for _, h := range s.running[due].holdings {
+			if n, barred := h.node, &h.node.foreseenCPUs; !barred.Has(h.cpus) && n.listed {
+				before := n.open(barred)
+				barred.Add(h.cpus)
+				n.lastOut, open = append(n.lastOut, lastOut{h, n.open(barred)}), open-before+n.open(barred)
+			}
+			s.work++
 		}
 	}
-	s.work += len(n.holdings)
-	return s.scratch
+}
+
+// outlasting returns those of n.lastOut that are not among the first so many jobs that are due.
+func (n *node) outlasting(rivals int) []lastOut {
+	return n.lastOut[:sort.Search(len(n.lastOut), func(i int) bool { return n.lastOut[i].job.due < rivals })]
 }
 
 // allot gives a job the CPUs, GPUs and memory for some ranks on a node that has room for them.
@@ -60,26 +88,29 @@ func (s *Scheduler) allot(e *entry, n *node, ranks, rivals int) Share {
 	amount := times(s.need(e, n), ranks)
 	share := Share{Node: n.Name, CPUs: make([]int, 0, amount.CPUs), Memory: amount.Memory}
 	idle := bitset.Below(n.Capacity.CPUs)
-	idle.Remove(n.busy)
+	idle.Subtract(*s.busy(n))
 	// As many CPUs as are reserved stay idle.
-	if shared := amount.CPUs - max(n.Capacity.CPUs-n.Reserved.CPUs-n.busyCount, 0); shared > 0 {
+	if shared := amount.CPUs - n.open(s.busy(n)); shared > 0 {
 		for _, first := range []int{rivals - 1, rivals} { // the last of them is needed only in part
 			usable := bitset.Below(n.Capacity.CPUs)
-			usable.Remove(idle)
-			usable.Remove(s.barred(e, n, first))
+			usable.Subtract(idle)
+			usable.Subtract(*s.blocked(n, s.indexOf(e.laneIn(e.slot))))
 			usable.Remove(bitset.Of(share.CPUs))
-			share.CPUs = usable.Take(share.CPUs, shared)
+			for _, h := range n.outlasting(first) {
+				usable.Remove(h.cpus)
+			}
+			share.CPUs = usable.Lowest(share.CPUs, shared)
 		}
 	}
-	share.CPUs = idle.Take(share.CPUs, amount.CPUs)
+	share.CPUs = idle.Lowest(share.CPUs, amount.CPUs)
 	slices.Sort(share.CPUs)
 	if amount.GPUs > 0 {
 		gpus := bitset.Below(n.Capacity.GPUs)
 		for _, h := range n.holdings {
 			gpus.Remove(h.gpus)
 		}
-		share.GPUs = gpus.Take(nil, amount.GPUs)
+		share.GPUs = gpus.Lowest(nil, amount.GPUs)
 	}
-	n.hold(e, share)
+	s.hold(e, n, share)
 	return share
 }

@@ -98,7 +98,8 @@ func (s *Scheduler) Usage() []Usage {
 	promised := s.promised()
 	idle := s.viewOf(offer{lane: idleLane})
 	for i, n := range s.nodes {
-		usage[i].Taken = s.taken(n, idleLane, 0)
+		usage[i].Taken = n.held
+		usage[i].Taken.CPUs = s.busy(n).Count()
 		if promised {
 			usage[i].Promised = less(idle.free[i], s.promise.spare[i])
 		}

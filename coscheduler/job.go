@@ -31,8 +31,7 @@ type Job struct {
 	// Constraints stands for all else that decides where the job fits. Among jobs with equal PerRank, Exclusive,
 	// Policy and Constraints, one fits wherever another with as many ranks, or more, does.
 	Constraints string
-	// Owner and Request are for the placer.
-	Owner   string
+	// Request is for the placer.
 	Request any
 }
 
@@ -64,28 +63,33 @@ type Allocation struct {
 const forever time.Duration = math.MaxInt64
 
 // entry is a job that is queued or holds resources.
+// What is read of all running jobs at each event comes first, so that it is close together in memory.
 type entry struct {
-	Job
-	length time.Duration
-	// sharing says with whom the job may share a CPU.
-	sharing sharing
-	place   ordered.Key
-	// size is nil unless the job is queued.
-	size *size
-
-	slot     int
-	holdings []*holding
-	// rivals are the jobs with which it shares a CPU.
-	rivals []*entry
-	// turns has a bit for each turn in which the job runs, and pace is their part of the rotation.
+	// left is how much longer the job may run. It is brought up to date whenever the scheduler is told the time.
+	left time.Duration
+	// due is the job's place in the order in which running jobs are expected to end.
+	due  int
+	slot int
+	// rivalSlots has a bit for the slot of each of its rivals.
+	rivalSlots uint64
+	// turns has a bit for each slot in whose turn the job runs, and pace is their part of the rotation.
 	turns uint64
 	pace  float64
-	// ran is how much the job has run. It is brought up to date whenever the scheduler is told the time.
-	ran time.Duration
-	// due is the job's place in the order in which running jobs are expected to end.
-	due int
+	// told is what Retimed last said.
+	told dealt
+	// rivals are the jobs with which it shares a CPU.
+	rivals   []*entry
+	holdings []*holding
+	// sharing says with whom the job may share a CPU.
+	sharing sharing
 	// A job is ending once it has left a node, and stranded once it is left only on nodes that are unavailable.
 	ending, stranded bool
+
+	Job
+	length time.Duration
+	place  ordered.Key
+	// size is nil unless the job is queued.
+	size *size
 }
 
 // sharing is what jobs must have in common to share a CPU. Those that are alone share with no one.
@@ -96,12 +100,11 @@ type sharing struct {
 
 func (s sharing) excludes(other sharing) bool { return s.alone || s != other }
 
-// left is how much longer the job may run.
-func (e *entry) left() time.Duration {
-	if e.length == forever {
-		return forever
+// credit counts some time towards the job's limit.
+func (e *entry) credit(ran time.Duration) {
+	if e.left != forever {
+		e.left = max(e.left-ran, 0)
 	}
-	return max(e.length-e.ran, 0)
 }
 
 func (e *entry) cpus() int { return e.Ranks * e.PerRank.CPUs }

@@ -1,24 +1,19 @@
 package coscheduler
 
-import (
-	"math/bits"
-	"slices"
-)
+import "math/bits"
 
 // maxTurns bounds the rotation, so that a job's turns are the bits of one word.
 const maxTurns = 64
 
 func (e *entry) meetRivals() {
 	for _, own := range e.holdings {
-		if !own.node.timeShared() {
-			continue
-		}
-		for _, h := range own.node.holdings {
+		for _, h := range own.overlaps {
 			// A job is added to its rival's list last, which shows at once whether they have met.
 			other := h.job
 			met := len(other.rivals) > 0 && other.rivals[len(other.rivals)-1] == e
-			if other != e && !met && !other.stranded && h.cpus.Meets(own.cpus) {
+			if other != e && !met && !other.stranded {
 				e.rivals, other.rivals = append(e.rivals, other), append(other.rivals, e)
+				e.rivalSlots, other.rivalSlots = e.rivalSlots|1<<other.slot, other.rivalSlots|1<<e.slot
 			}
 		}
 	}
@@ -26,18 +21,19 @@ func (e *entry) meetRivals() {
 
 func (e *entry) leaveRivals() {
 	for _, other := range e.rivals {
-		at := slices.Index(other.rivals, e)
-		other.rivals = slices.Delete(other.rivals, at, at+1)
+		other.rivals, other.rivalSlots = without(other.rivals, e), 0
+		for _, remaining := range other.rivals {
+			other.rivalSlots |= 1 << remaining.slot
+		}
 	}
-	e.rivals = nil
+	e.rivals, e.rivalSlots = e.rivals[:0], 0
 }
 
-// rivalSlots has a bit for each slot in which some of the job's CPUs are another's.
-func (e *entry) rivalSlots() (slots uint64) {
-	for _, other := range e.rivals {
-		slots |= 1 << other.slot
-	}
-	return slots
+func (s *Scheduler) move(e *entry, slot int) {
+	e.leaveRivals()
+	e.slot = slot
+	e.meetRivals()
+	s.reblock(e)
 }
 
 func lowestSlot(barred uint64) int { return min(bits.TrailingZeros64(^barred), maxTurns-1) }
@@ -55,8 +51,9 @@ func (s *Scheduler) settle() {
 			if e.slot == 0 {
 				continue
 			}
-			if slot := lowestSlot(e.rivalSlots() | promised); slot < e.slot {
-				e.slot, again, moved = slot, true, true
+			if slot := lowestSlot(e.rivalSlots | promised); slot < e.slot {
+				s.move(e, slot)
+				again, moved = true, true
 			}
 		}
 	}

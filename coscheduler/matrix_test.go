@@ -1,6 +1,7 @@
 package coscheduler_test
 
 import (
+	"maps"
 	"reflect"
 	"testing"
 	"time"
@@ -102,6 +103,36 @@ func TestAShareOnALostNodeIsHeldButNotWaitedFor(t *testing.T) {
 	}
 	s.finish(1)
 	s.starts(3)
+}
+
+func TestACPUThatALostJobSharesIsCountedOnce(t *testing.T) {
+	s := newSite(t, coscheduler.Gang, 1, Resources{CPUs: 3})
+	for i, cpus := range [][]int{{0}, {0, 1}, {1, 2}} {
+		s.Resume(0, Job{ID: JobID(i + 1)}, coscheduler.Allocation{Shares: []coscheduler.Share{{Node: "n0", CPUs: cpus}}}, 0)
+	}
+	s.SetNodes(nil)
+	s.Vacate(0, 1, "")
+	s.SetNodes(s.nodes)
+	s.submit(Job{ID: 4})
+	s.starts(4)
+	s.wantTurns([]JobID{3}, []JobID{2, 4})
+}
+
+func TestRetimedTellsWhatChangedInTheTurns(t *testing.T) {
+	s := newSite(t, coscheduler.Gang, 1, Resources{CPUs: 2})
+	wantRetimed := func(want map[JobID]coscheduler.Rota) {
+		t.Helper()
+		if s.schedule(); !maps.Equal(maps.Collect(s.Retimed()), want) {
+			t.Fatalf("with turns %v, the news is not %v", s.Turns(), want)
+		}
+	}
+	s.submit(Job{ID: 1}, Job{ID: 2}, Job{ID: 3})
+	wantRetimed(map[JobID]coscheduler.Rota{1: {Turns: 0b01, Rotation: 2}, 2: {Turns: 0b11, Rotation: 2}, 3: {Turns: 0b10, Rotation: 2}})
+	wantRetimed(nil)
+	s.submit(Job{ID: 4})
+	wantRetimed(map[JobID]coscheduler.Rota{2: {Turns: 0b01, Rotation: 2}, 4: {Turns: 0b10, Rotation: 2}})
+	s.finish(1, 2)
+	wantRetimed(map[JobID]coscheduler.Rota{3: {Turns: 1, Rotation: 1}, 4: {Turns: 1, Rotation: 1}})
 }
 
 func TestResumedJobsTakeTurnsWhateverTheirStoredSlots(t *testing.T) {

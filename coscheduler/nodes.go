@@ -20,17 +20,14 @@ type node struct {
 	Node
 	listed   bool
 	holdings []*holding
-	// busy are the CPUs that any job holds. They are fewer than the holdings' cpuCount if some are time-shared.
-	busy                bitset.Set
-	busyCount, cpuCount int
-}
+	// held is the sum of the holdings, and blocked has the CPUs that they close to each of Scheduler.lanes.
+	held    placement.Resources
+	blocked []bitset.Set
 
-// holding is a Share as the scheduler keeps it.
-type holding struct {
-	job        *entry
-	node       *node
-	cpus, gpus bitset.Set
-	amount     placement.Resources
+	// foreseen and foreseenCPUs are for working out a view, and lastOut for starting a job.
+	foreseen     placement.Resources
+	foreseenCPUs bitset.Set
+	lastOut      []lastOut
 }
 
 // SetNodes replaces the nodes, which are matched by name. They may come, go, move or shrink under running jobs.
@@ -69,28 +66,4 @@ func (s *Scheduler) forgetIfUnused(n *node) {
 	if !n.listed && len(n.holdings) == 0 {
 		delete(s.byName, n.Name)
 	}
-}
-
-func (n *node) timeShared() bool { return n.busyCount < n.cpuCount }
-
-func (n *node) hold(e *entry, share Share) {
-	h := &holding{
-		job: e, node: n, cpus: bitset.Of(share.CPUs), gpus: bitset.Of(share.GPUs),
-		amount: placement.Resources{CPUs: len(share.CPUs), Memory: share.Memory, GPUs: len(share.GPUs)},
-	}
-	e.holdings, n.holdings = append(e.holdings, h), append(n.holdings, h)
-	n.busy.Add(h.cpus)
-	n.busyCount, n.cpuCount = n.busy.Count(), n.cpuCount+h.amount.CPUs
-}
-
-func (n *node) drop(h *holding) {
-	at := slices.Index(n.holdings, h)
-	n.holdings = slices.Delete(n.holdings, at, at+1)
-	n.busy.Remove(h.cpus)
-	if n.timeShared() {
-		for _, other := range n.holdings {
-			n.busy.Add(other.cpus)
-		}
-	}
-	n.busyCount, n.cpuCount = n.busy.Count(), n.cpuCount-h.amount.CPUs
 }

@@ -1,9 +1,6 @@
 package coscheduler
 
 import (
-	"cmp"
-	"slices"
-	"sort"
 	"time"
 
 	"github.com/huddle-sched/huddle/placement"
@@ -64,15 +61,15 @@ func (s *Scheduler) renewPromise() {
 	for slot := range s.termsOf(s.head.sharing, s.head.length).slots {
 		fitsAfter := func(ended int) bool { return s.fitsIn(s.head, s.foresee(slot, ended)) }
 		if slot == 0 || ended > 0 && fitsAfter(ended-1) {
-			p.slot, ended = slot, sort.Search(ended, fitsAfter)
+			p.slot, ended = slot, fewest(ended, fitsAfter)
 		}
 	}
 	p.wait, p.last = 0, nil
 	if ended > 0 {
 		p.last = s.running[ended-1]
-		p.wait = p.last.left()
+		p.wait = p.last.left
 	}
-	for p.known() && ended < len(s.running) && s.running[ended].left() == p.wait {
+	for p.known() && ended < len(s.running) && s.running[ended].left == p.wait {
 		ended++
 	}
 	s.setAside(s.foresee(p.slot, ended))
@@ -80,21 +77,6 @@ func (s *Scheduler) renewPromise() {
 	for _, v := range s.views {
 		v.current = v.current && !v.spareTheRest
 	}
-}
-
-// numberRunning puts the running jobs in the order in which they are due to end.
-// Those with no limit are taken to end in the order of their starts, so the head never waits for a newcomer.
-func (s *Scheduler) numberRunning() {
-	slices.SortFunc(s.running, func(a, b *entry) int {
-		if aLeft, bLeft := a.left(), b.left(); aLeft != bLeft {
-			return cmp.Compare(aLeft, bLeft)
-		}
-		return cmp.Compare(a.place.Serial, b.place.Serial)
-	})
-	for due, e := range s.running {
-		e.due = due
-	}
-	s.work += len(s.running)
 }
 
 func (s *Scheduler) foresee(slot, ended int) *view {

@@ -33,12 +33,18 @@ type Scheduler struct {
 	pass    Pass
 	work    int
 
+	// lanes are all that have been asked about.
+	lanes []lane
 	views []*view
 	// Refusals are remembered until freed moves on, or for the idle cluster, until reshaped does.
 	freed, reshaped int
 
 	// rotation is the number of turns. It is zero when the matrix has changed since they were dealt.
 	rotation int
+	// contested has a bit for each slot that has a turn.
+	contested uint64
+	// numbered says that running is in the order in which the jobs are due, and told that Retimed has nothing new.
+	numbered, told bool
 
 	offered []placement.Resources
 	scratch bitset.Set
@@ -69,14 +75,14 @@ func (s *Scheduler) Resume(now time.Duration, job Job, allocation Allocation, ra
 		return
 	}
 	e := s.enter(job)
-	e.ran = ran
-	for _, share := range allocation.Shares {
-		s.nodeNamed(share.Node).hold(e, share)
-	}
+	e.credit(ran)
 	e.slot = min(max(allocation.Slot, 0), s.config.Slots-1)
+	for _, share := range allocation.Shares {
+		s.hold(e, s.nodeNamed(share.Node), share)
+	}
 	s.run(e)
-	if e.rivalSlots()&(1<<e.slot) != 0 {
-		e.slot = lowestSlot(e.rivalSlots())
+	if e.rivalSlots&(1<<e.slot) != 0 {
+		s.move(e, lowestSlot(e.rivalSlots))
 	}
 }
 
@@ -121,7 +127,7 @@ func (s *Scheduler) enter(job Job) *entry {
 	if job.Limit <= 0 {
 		e.length = forever
 	}
-	s.jobs[job.ID] = e
+	e.left, s.jobs[job.ID] = e.length, e
 	return e
 }
 
@@ -145,20 +151,21 @@ func (s *Scheduler) advance(now time.Duration) {
 	s.deal()
 	for _, e := range s.running {
 		if e.pace == 1 { // kept exact, since backfilling compares ends for equality
-			e.ran += now - s.now
+			e.credit(now - s.now)
 		} else {
-			e.ran += time.Duration(e.pace * float64(now-s.now))
+			e.credit(time.Duration(e.pace * float64(now-s.now)))
 		}
 	}
-	s.now, s.promise.current = now, false
+	s.now, s.promise.current, s.numbered = now, false, false
 }
 
 // run enters a job that has its holdings in the matrix.
 func (s *Scheduler) run(e *entry) {
 	s.serial++
 	e.place.Serial = s.serial // from here on, the order of starts
-	s.running = append(s.running, e)
+	s.running, s.numbered = append(s.running, e), false
 	e.meetRivals()
+	s.reblock(e)
 	s.changed()
 }
 
@@ -169,8 +176,7 @@ func (s *Scheduler) release(e *entry, leaves func(*holding) bool) {
 		if !leaves(h) {
 			return false
 		}
-		h.node.drop(h)
-		s.forgetIfUnused(h.node)
+		s.drop(h)
 		return true
 	})
 	reachable := slices.ContainsFunc(e.holdings, func(h *holding) bool { return !h.node.Unavailable })
@@ -181,8 +187,8 @@ func (s *Scheduler) release(e *entry, leaves func(*holding) bool) {
 		e.meetRivals()
 	default:
 		e.stranded, e.sharing = true, sharing{alone: true}
-		at := slices.Index(s.running, e)
-		s.running = slices.Delete(s.running, at, at+1)
+		s.running, s.numbered = without(s.running, e), false
+		s.reblock(e)
 	}
 	s.freed++
 	s.changed()

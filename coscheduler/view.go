@@ -58,38 +58,38 @@ func (s *Scheduler) viewOf(o offer) *view {
 }
 
 func (s *Scheduler) fill(v *view) {
+	s.foreseeTaken(v.lane, v.ended)
 	v.free, v.open, v.cpus, v.current = v.free[:0], v.open[:0], 0, true
 	for i, n := range s.nodes {
 		var free placement.Resources
 		if !n.Unavailable {
-			free = s.promise.leaves(i, less(less(n.Capacity, n.Reserved), s.taken(n, v.lane, v.ended)), v.offer)
+			n.foreseen.CPUs = n.foreseenCPUs.Count()
+			free = s.promise.leaves(i, less(less(n.Capacity, n.Reserved), n.foreseen), v.offer)
 		}
 		if v.free = append(v.free, free); free.CPUs > 0 {
 			v.open, v.cpus = append(v.open, i), v.cpus+free.CPUs
 		}
-		s.work += 1 + len(n.holdings)
 	}
 }
 
-// taken is what a lane cannot use on a node, once the first so many jobs that are due have ended.
+// foreseeTaken notes on each node what a lane cannot use there, once the first so many jobs that are due have ended.
 // Memory and GPUs are taken in every lane.
-func (s *Scheduler) taken(n *node, l lane, ended int) (taken placement.Resources) {
-	s.scratch = s.scratch[:0]
-	for _, h := range n.holdings {
-		if h.job.due < ended && !h.job.stranded {
-			continue
-		}
-		taken.Memory += h.amount.Memory
-		taken.GPUs += h.amount.GPUs
-		excluded := l.sharing.excludes(h.job.sharing)
-		if excluded && n.timeShared() { // such holdings may overlap each other
-			s.scratch.Add(h.cpus)
-		} else if excluded || h.job.slot == l.slot {
-			taken.CPUs += h.amount.CPUs
-		}
+func (s *Scheduler) foreseeTaken(l lane, ended int) {
+	index := s.indexOf(l)
+	for _, n := range s.nodes {
+		n.foreseen = n.held
+		n.foreseenCPUs.Copy(*s.blocked(n, index))
 	}
-	taken.CPUs += s.scratch.Count()
-	return taken
+	s.work += len(s.nodes)
+	for _, e := range s.running[:min(ended, len(s.running))] {
+		blocks := e.blocks(l)
+		for _, h := range e.holdings {
+			if h.node.foreseen = less(h.node.foreseen, h.amount); blocks {
+				h.unblock(&h.node.foreseenCPUs, l, ended)
+			}
+		}
+		s.work += len(e.holdings)
+	}
 }
 
 // fits asks the placer whether a job fits in what free gives for each node. It leaves that in s.offered, for Place.

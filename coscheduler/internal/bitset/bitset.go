@@ -5,72 +5,103 @@ import "math/bits"
 
 const wordBits = 64
 
-// Set is empty when nil, and grows as needed.
-type Set []uint64
+// Set grows as needed. The zero Set is empty.
+type Set struct {
+	words []uint64
+	count int
+}
+
+// Sparse is a set that never changes. It has only the words in use, so that a few high numbers cost little.
+type Sparse []word
+
+type word struct {
+	at   int
+	bits uint64
+}
 
 // Of returns the set of some numbers, none of them negative.
-func Of(numbers []int) Set {
-	var s Set
+func Of(numbers []int) (s Sparse) {
 	for _, number := range numbers {
-		s.grow(number/wordBits + 1)
-		s[number/wordBits] |= 1 << (number % wordBits)
+		if len(s) == 0 || s[len(s)-1].at != number/wordBits {
+			s = append(s, word{at: number / wordBits})
+		}
+		s[len(s)-1].bits |= 1 << (number % wordBits)
 	}
 	return s
 }
 
-func (s *Set) grow(words int) {
-	if len(*s) < words {
-		*s = append(*s, make(Set, words-len(*s))...)
+// Below returns the set of the numbers from 0 to limit-1.
+func Below(limit int) Set {
+	s := Set{make([]uint64, (limit+wordBits-1)/wordBits), limit}
+	for i := range s.words {
+		s.words[i] = 1<<min(limit-i*wordBits, wordBits) - 1
 	}
+	return s
 }
 
+// Count returns the number of members.
+func (s *Set) Count() int { return s.count }
+
+// Copy replaces the members with those of other.
+func (s *Set) Copy(other Set) { s.words, s.count = append(s.words[:0], other.words...), other.count }
+
 // Add adds the members of other.
-func (s *Set) Add(other Set) {
-	s.grow(len(other))
-	for i, word := range other {
-		(*s)[i] |= word
+func (s *Set) Add(other Sparse) {
+	for _, w := range other {
+		if w.at >= len(s.words) {
+			s.words = append(s.words, make([]uint64, w.at+1-len(s.words))...)
+		}
+		s.count += bits.OnesCount64(w.bits &^ s.words[w.at])
+		s.words[w.at] |= w.bits
 	}
 }
 
 // Remove removes the members of other.
-func (s Set) Remove(other Set) {
-	for i := range min(len(s), len(other)) {
-		s[i] &^= other[i]
+func (s *Set) Remove(other Sparse) {
+	for _, w := range other {
+		if w.at < len(s.words) {
+			s.clear(w.at, w.bits)
+		}
 	}
 }
 
+// Subtract removes the members of other.
+func (s *Set) Subtract(other Set) {
+	for at := range min(len(s.words), len(other.words)) {
+		s.clear(at, other.words[at])
+	}
+}
+
+func (s *Set) clear(at int, members uint64) {
+	s.count -= bits.OnesCount64(s.words[at] & members)
+	s.words[at] &^= members
+}
+
+// Has reports whether the set has all the members of other.
+func (s *Set) Has(other Sparse) bool {
+	for _, w := range other {
+		if w.at >= len(s.words) || w.bits&^s.words[w.at] != 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // Meets reports whether the two sets have a member in common.
-func (s Set) Meets(other Set) bool {
-	for i := range min(len(s), len(other)) {
-		if s[i]&other[i] != 0 {
+func (s *Set) Meets(other Sparse) bool {
+	for _, w := range other {
+		if w.at < len(s.words) && s.words[w.at]&w.bits != 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// Count returns the number of members.
-func (s Set) Count() (count int) {
-	for _, word := range s {
-		count += bits.OnesCount64(word)
-	}
-	return count
-}
-
-// Below returns the set of the numbers from 0 to limit-1.
-func Below(limit int) Set {
-	s := make(Set, (limit+wordBits-1)/wordBits)
-	for i := range s {
-		s[i] = 1<<min(limit-i*wordBits, wordBits) - 1
-	}
-	return s
-}
-
-// Take removes the lowest members and appends them to taken, until that holds want or the set is empty.
-func (s Set) Take(taken []int, want int) []int {
-	for i := range s {
-		for ; s[i] != 0 && len(taken) < want; s[i] &= s[i] - 1 {
-			taken = append(taken, i*wordBits+bits.TrailingZeros64(s[i]))
+// Lowest appends the lowest members to taken, until that holds want or there are no more.
+func (s *Set) Lowest(taken []int, want int) []int {
+	for at, members := range s.words {
+		for ; members != 0 && len(taken) < want; members &= members - 1 {
+			taken = append(taken, at*wordBits+bits.TrailingZeros64(members))
 		}
 	}
 	return taken

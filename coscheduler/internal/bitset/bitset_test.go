@@ -7,12 +7,15 @@ import (
 
 func TestSetsSpanWords(t *testing.T) {
 	s := Below(128)
-	s.Remove(Below(63))
-	s.Add(Of([]int{5, 200}))
-	if s.Count() != 67 || !s.Meets(Of([]int{200})) || s.Meets(Of([]int{4, 128, 500})) {
+	s.Subtract(Below(63))
+	s.Add(Of([]int{200, 5, 64}))
+	if s.Count() != 67 || !s.Has(Of([]int{5, 200})) || s.Has(Of([]int{4, 5})) || !s.Meets(Of([]int{200})) || s.Meets(Of([]int{4, 128, 500})) {
 		t.Errorf("the set is %b", s)
 	}
-	if got := s.Take([]int{1}, 4); !slices.Equal(got, []int{1, 5, 63, 64}) || s.Count() != 64 {
-		t.Errorf("took %v, and left %d", got, s.Count())
+	var copied Set
+	copied.Copy(s)
+	s.Remove(Of([]int{4, 5, 500}))
+	if got := copied.Lowest([]int{1}, 4); !slices.Equal(got, []int{1, 5, 63, 64}) || s.Count() != 66 {
+		t.Errorf("the copy's lowest are %v, and the set has %d left", got, s.Count())
 	}
 }

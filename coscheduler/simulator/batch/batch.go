@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/coscheduler"
+	"github.com/huddle-sched/huddle/coscheduler/internal/ordered"
 	"github.com/huddle-sched/huddle/placement"
 )
 
@@ -59,9 +60,9 @@ type replay struct {
 	now       time.Duration
 	// arrivals are the jobs still to come, in order.
 	arrivals []int
-	running  []runner
-	// turns is by job, and has a bit for each turn of the rotation in which it runs.
-	turns []uint64
+	// runners is by job, and ends has those that are running, by their ends.
+	runners []runner
+	ends    ordered.Line[runner]
 }
 
 // Run replays a workload. At each instant it applies all ends, then all arrivals, and then schedules.
@@ -96,7 +97,7 @@ func Run(ctx context.Context, workload Workload, config Config, progress func(do
 func newReplay(workload Workload, config Config) *replay {
 	r := &replay{
 		config: config, scheduler: coscheduler.New(config.Config, machine{}), jobs: workload.Jobs,
-		outcomes: make([]Outcome, len(workload.Jobs)), arrivals: make([]int, len(workload.Jobs)), turns: make([]uint64, len(workload.Jobs)),
+		outcomes: make([]Outcome, len(workload.Jobs)), arrivals: make([]int, len(workload.Jobs)), runners: make([]runner, len(workload.Jobs)),
 	}
 	r.scheduler.SetNodes([]coscheduler.Node{{Capacity: placement.Resources{CPUs: workload.Processors}}})
 	for i := range r.arrivals {
@@ -113,20 +114,18 @@ func (r *replay) nextEvent() time.Duration {
 	if len(r.arrivals) > 0 {
 		next = r.jobs[r.arrivals[0]].Submit
 	}
-	for i := range r.running {
-		next = min(next, r.running[i].end)
+	if first := r.ends.First(0); first != nil {
+		next = min(next, first.end)
 	}
 	return next
 }
 
 func (r *replay) finish() (ended int) {
-	for i := len(r.running) - 1; i >= 0; i-- {
-		if job := r.running[i].job; r.running[i].end <= r.now {
-			r.scheduler.Finish(r.now, job)
-			r.outcomes[job].End = r.now
-			r.running = slices.Delete(r.running, i, i+1)
-			ended++
-		}
+	for first := r.ends.First(0); first != nil && first.end <= r.now; first = r.ends.First(0) {
+		r.scheduler.Finish(r.now, first.job)
+		r.outcomes[first.job].End = r.now
+		r.ends.Delete(first.place())
+		ended++
 	}
 	return ended
 }
@@ -147,9 +146,13 @@ func (r *replay) schedule() {
 		for _, start := range pass.Starts {
 			job := &r.jobs[start.ID]
 			r.outcomes[start.ID] = Outcome{ID: job.ID, Processors: job.Processors, Submit: job.Submit, Start: r.now}
-			r.running = append(r.running, runner{job: start.ID, pace: 1, end: r.now + min(job.length(), endOfTime-r.now)})
+			running := &r.runners[start.ID]
+			*running = runner{job: start.ID, pace: 1, end: r.now + min(job.length(), endOfTime-r.now)}
+			r.ends.Insert(running.place(), 0, running)
 		}
 		again = pass.Again
 	}
-	r.setPaces(r.scheduler.Turns())
+	for job, rota := range r.scheduler.Retimed() {
+		r.setPace(&r.runners[job], r.config.pace(rota))
+	}
 }
