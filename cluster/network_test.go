@@ -86,7 +86,7 @@ func TestAFaultyClusterIsRefusedByField(t *testing.T) {
 }
 
 func TestSizes(t *testing.T) {
-	for text, want := range map[string]Bytes{"2GiB": 2 * GiB, "1.5 gib": 1536 * MiB, "2GB": 2e9, "4096": 4 * KiB, "1,5GiB": -1, "-1": -1, "": -1, "9EiB": -1} {
+	for text, want := range map[string]Bytes{"2GiB": 2 * GiB, "1.5 gib": 1536 * MiB, "2GB": 2e9, "4096": 4 * KiB, "1.6E+10": 16e9, "-1e6": -1, "1e300": -1, "NaN": -1, "1,5GiB": -1, "-1": -1, "": -1, "9EiB": -1} {
 		if got, err := ParseBytes(text); (err != nil) != (want < 0) || (err == nil && got != want) {
 			t.Errorf("%q gives %d, %v", text, got, err)
 		}

@@ -49,12 +49,16 @@ const (
 	TiB
 )
 
-// ParseBytes reads a size such as "512MiB", "2GB" (decimal) or "4096".
+// ParseBytes reads a size such as "512MiB", "2GB" (decimal), "4096" or "1e6".
 func ParseBytes(text string) (Bytes, error) {
-	size, err := humanize.ParseBytes(strings.TrimSpace(text))
+	plain := strings.TrimSpace(text)
+	if number, err := strconv.ParseFloat(plain, 64); err == nil && strings.ContainsAny(plain, "eE") {
+		plain = strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	size, err := humanize.ParseBytes(plain)
 	// The library drops commas, so "1,5GiB" would pass for 15GiB.
 	if err != nil || size > math.MaxInt64/2 || strings.Contains(text, ",") {
-		return 0, fmt.Errorf("%q is not a size such as 512MiB or 1.5GiB", text)
+		return 0, fmt.Errorf("%.40q is not a size such as 512MiB or 1.5GiB", text)
 	}
 	return Bytes(size), nil
 }

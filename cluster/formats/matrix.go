@@ -51,13 +51,17 @@ func ReadMatrix(r io.Reader) (Matrix, error) {
 	m := Matrix{Names: names, Values: make([][]float64, len(names))}
 	for rows.Next() {
 		name := table.Unescape(rows.Text(0))
-		switch from, known := index[name]; {
+		from, known := index[name]
+		if !known {
+			from, known = findFolded(names, name)
+		}
+		switch {
 		case !known:
 			rows.Failf("the header has no node %.60q", name)
 		case m.Values[from] != nil:
 			rows.Failf("%q has a row already", name)
 		default:
-			m.Values[from] = readValues(rows, len(names))
+			m.Names[from], m.Values[from] = name, readValues(rows, len(names))
 		}
 	}
 	if err := rows.Err(); err != nil {
@@ -92,13 +96,21 @@ func namesAbove(line table.Candidate) []string {
 		return nil
 	}
 	name := line.Cells[0]
+	_, inOtherCase := findFolded(line.Above[1:], name)
 	switch {
-	case slices.Contains(line.Above[1:], name):
+	case slices.Contains(line.Above[1:], name), inOtherCase && len(line.Cells) > 1 && isValue(line.Cells[1]):
 		return line.Above[1:]
 	case line.Above[0] == name && len(line.Cells) == len(line.Above)+1 && isValue(line.Cells[1]):
 		return line.Above // R and pandas may leave out the corner
 	}
 	return nil
+}
+
+// findFolded returns the place of the one name that is this one but for its case.
+func findFolded(names []string, name string) (at int, found bool) {
+	same := func(other string) bool { return strings.EqualFold(other, name) }
+	at = slices.IndexFunc(names, same)
+	return at, at >= 0 && !slices.ContainsFunc(names[at+1:], same)
 }
 
 func isValue(cell string) bool { return table.IsNumber(cell) || slices.Contains(gapMarks, cell) }

@@ -39,6 +39,7 @@ func TestMatrixForms(t *testing.T) {
 	want := formats.Matrix{Names: []string{"a", "b", "c"}, Values: [][]float64{{0, 1.125, gap}, {0.5, 0, 2}, {3, gap, gap}}}
 	for _, file := range []string{
 		"node,a,b,c\na,0,1.125,\nb,0.5,0,2\nc,3,,\n",
+		"NODE,A,B,C\na,0,1.125,\nb,0.5,0,2\nc,3,,\n",
 		"Round trips, ms\n\n,a,b,c\nc,3,,\na,0,1.125,\n,,,\nb,5e-1,0,2\n",
 		"\ufeffNode;a;b;c;\r\na;0;1,125;;\r\nb;0,5;0;2;\r\nc;3;;;\r\n",
 		"from\\to\ta\tb\tc\na\t0\t1.125\t\nb\t0.5\t0\t2\nc\t3\t\t\n",
@@ -51,7 +52,7 @@ func TestMatrixForms(t *testing.T) {
 func TestMatrixRefusals(t *testing.T) {
 	for file, want := range map[string]string{
 		"":                          "no matrix found",
-		"node,a,b\nA,0,1\nB,1,0\n":  `line 2: the line above names no node "A"`,
+		"node,a,b\nx,0,1\ny,1,0\n":  `line 2: the line above names no node "x"`,
 		"node,a,a\na,0,1\n":         `two nodes are named "a"`,
 		"node,a,,b\na,0,1,2\n":      "node 2 has no usable name",
 		"node,a,b\na,0,1\n":         `"b" has a column but no row`,

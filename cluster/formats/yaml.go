@@ -2,13 +2,15 @@ package formats
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/huddle-sched/huddle/internal/table"
 )
 
 const (
@@ -35,20 +37,12 @@ func yamlToJSON(data []byte) ([]byte, error) {
 	if len(data) > MaxYAMLBytes {
 		return nil, fmt.Errorf("a cluster file in YAML has at most %d MiB: use JSON", MaxYAMLBytes>>20)
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	var document, second yaml.Node
-	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-		return nil, errors.New("the cluster file holds only comments")
-	} else if err != nil {
-		return nil, err
-	}
-	if err := decoder.Decode(&second); err == nil && second.Content[0].ShortTag() != "!!null" {
-		return nil, fmt.Errorf("line %d: a second YAML document starts here, and a cluster file has one", second.Line)
-	} else if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+	top, err := table.ParseYAML(data)
+	if top == nil {
+		return nil, cmp.Or(err, errors.New("the cluster file holds only comments"))
 	}
 	t := transcriber{line: 1}
-	err := t.value(document.Content[0], false, 0)
+	err = t.value(top, false, 0)
 	return t.out.Bytes(), err
 }
 

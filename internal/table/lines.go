@@ -86,5 +86,8 @@ func (l *Lines) Failf(format string, args ...any) {
 func (l *Lines) Err() error { return l.err }
 
 func lineError(line int, format string, args ...any) error {
+	if line == 0 {
+		return fmt.Errorf("the input is empty: %w", fmt.Errorf(format, args...))
+	}
 	return fmt.Errorf("line %d: %w", line, fmt.Errorf(format, args...))
 }

@@ -23,7 +23,7 @@ const (
 	estimateColumn  = 8
 )
 
-var machineSize = regexp.MustCompile(`(?i)(?:^|[\r\n])[;#" \t]*(Max(?:Procs|Nodes))[ \t]*[:=][ \t,;]*([^\s;|"]*[^\s;|",])`)
+var machineSize = regexp.MustCompile(`(?i)(?:^|[\r\n])[;#",| \t]*(Max(?:Procs|Nodes))[ \t]*[:=][ \t,;|]*([^\s;|"]*[^\s;|",])`)
 
 // ReadSWF reads a log in the Standard Workload Format, which may be gzipped.
 //
