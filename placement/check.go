@@ -38,9 +38,9 @@ func (r Request) Check() error {
 	}
 	switch {
 	case r.Objective != "" && r.Objective != Time && r.Objective != Total:
-		return invalid("objective", "%q is neither %s nor %s", r.Objective, Time, Total)
+		return invalid("objective", "%.40q is neither %s nor %s", r.Objective, Time, Total)
 	case r.OneSwitch != "" && r.OneSwitch != Require && r.OneSwitch != Prefer:
-		return invalid("one_switch", "%q is neither %s nor %s", r.OneSwitch, Require, Prefer)
+		return invalid("one_switch", "%.40q is neither %s nor %s", r.OneSwitch, Require, Prefer)
 	case r.Budget != nil && r.Budget.Limit < 0:
 		return invalid("budget", "must not be negative, but is %v", r.Budget.Limit)
 	case r.Budget != nil && r.Budget.Limit > 0 && r.Budget.Elapsed == nil:
@@ -72,7 +72,7 @@ func nodeSet(network *cluster.Network, field string, names []string) ([]bool, er
 	for _, name := range names {
 		node, known := network.Node(name)
 		if !known {
-			return nil, invalid(field, "there is no node %q", name)
+			return nil, invalid(field, "there is no node %.*q", cluster.MaxNameLength, name)
 		}
 		set[node] = true
 	}

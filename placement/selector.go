@@ -2,8 +2,11 @@ package placement
 
 import "strings"
 
-// maxSelectors is far above real use: a node has at most cluster.MaxLabels labels.
-const maxSelectors = 256
+// These are far above real use: a node has at most cluster.MaxLabels labels.
+const (
+	maxSelectors     = 256
+	maxSelectorBytes = 1024
+)
 
 // selector is one label test.
 type selector struct {
@@ -19,6 +22,9 @@ func parseSelectors(texts []string) ([]selector, error) {
 	}
 	var selectors []selector
 	for _, text := range texts {
+		if len(text) > maxSelectorBytes {
+			return nil, invalid("selector", "each has at most %d bytes", maxSelectorBytes)
+		}
 		key, value, hasValue := strings.Cut(text, "=")
 		s := selector{value: strings.TrimSpace(value), anyValue: !hasValue}
 		if hasValue {
@@ -28,7 +34,7 @@ func parseSelectors(texts []string) ([]selector, error) {
 		}
 		s.key = strings.TrimSpace(key)
 		if s.key == "" || strings.ContainsAny(s.key, "! ") || strings.HasPrefix(value, "=") {
-			return nil, invalid("selector", "%q is none of KEY=VALUE, KEY!=VALUE, KEY and !KEY", text)
+			return nil, invalid("selector", "%.80q is none of KEY=VALUE, KEY!=VALUE, KEY and !KEY", text)
 		}
 		selectors = append(selectors, s)
 	}

@@ -22,6 +22,7 @@ type plan struct {
 	// flows is the most flows that step adds.
 	flows int
 	step  func(*Matrix)
+	steps int64
 }
 
 var patterns = []Pattern{
@@ -40,6 +41,26 @@ func Patterns() []Pattern { return slices.Clone(patterns) }
 // FromPattern builds the traffic that text describes, in the form name[:part,part...].
 // Ranks may be 0 where the parts give the size of the job.
 func FromPattern(text string, ranks int) (*Matrix, error) {
+	planned, err := planPattern(text, ranks)
+	if err != nil {
+		return nil, err
+	}
+	m := &Matrix{Ranks: planned.ranks, Flows: make([]Flow, 0, planned.flows)}
+	planned.step(m)
+	m.repeat(planned.steps)
+	return m, nil
+}
+
+// PatternRanks returns the size of the job that FromPattern would build, without building it.
+func PatternRanks(text string, ranks int) (int, error) {
+	planned, err := planPattern(text, ranks)
+	return planned.ranks, err
+}
+
+func planPattern(text string, ranks int) (plan, error) {
+	if len(text) > maxPatternLength {
+		return plan{}, fmt.Errorf("a pattern has at most %d bytes", maxPatternLength)
+	}
 	name, parts, _ := strings.Cut(strings.ToLower(text), ":")
 	name = strings.TrimSpace(name)
 	known := slices.IndexFunc(patterns, func(p Pattern) bool { return p.Name == name })
@@ -48,11 +69,11 @@ func FromPattern(text string, ranks int) (*Matrix, error) {
 		for _, pattern := range patterns {
 			names = append(names, pattern.Name)
 		}
-		return nil, fmt.Errorf("pattern: %.40q is none of %s", name, strings.Join(names, ", "))
+		return plan{}, fmt.Errorf("pattern: %.40q is none of %s", name, strings.Join(names, ", "))
 	}
 	if ranks != 0 {
 		if err := checkRanks(ranks); err != nil {
-			return nil, err
+			return plan{}, err
 		}
 	}
 	s := parseSpec(parts, ranks)
@@ -61,12 +82,10 @@ func FromPattern(text string, ranks int) (*Matrix, error) {
 		s.failf("%d ranks need %d flows, and %w", planned.ranks, planned.flows, errTooManyFlows)
 	}
 	if err := s.finish(); err != nil {
-		return nil, fmt.Errorf("pattern %s: %w", name, err)
+		return plan{}, fmt.Errorf("pattern %s: %w", name, err)
 	}
-	m := &Matrix{Ranks: planned.ranks, Flows: make([]Flow, 0, planned.flows)}
-	planned.step(m)
-	m.repeat(s.steps)
-	return m, nil
+	planned.steps = s.steps
+	return planned, nil
 }
 
 func planRing(s *spec) plan {

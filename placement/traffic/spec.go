@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	maxParts = 32
-	maxSteps = 1_000_000_000
+	maxPatternLength = 4096
+	maxParts         = 32
+	maxSteps         = 1_000_000_000
 	// maxPatternBytes bounds size × steps. No flow of a pattern carries more than twice its size.
 	maxPatternBytes = MaxVolume / 2
 	// gridPart is the name under which a bare part such as 4x4 is kept.

@@ -7,27 +7,35 @@ import (
 	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/go-json-experiment/json"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 )
 
 const maxBodyBytes = 256 << 20
 
 // body is a request's JSON, read by decode in one pass. The library's own checking would parse it twice.
-type body[T any] struct{ reader io.Reader }
+type body[T any] struct {
+	reader io.Reader
+	// length is what the caller has announced, or -1.
+	length int64
+}
 
 // Resolve is called by the library with the request.
 func (b *body[T]) Resolve(ctx huma.Context) []error {
-	b.reader = http.MaxBytesReader(nil, io.NopCloser(ctx.BodyReader()), maxBodyBytes)
+	request, _ := humachi.Unwrap(ctx)
+	b.reader, b.length = http.MaxBytesReader(nil, request.Body, maxBodyBytes), request.ContentLength
 	return nil
 }
 
 // decode takes an empty body for an empty object.
 func (b *body[T]) decode() (value T, raw []byte, err error) {
+	if b.length > maxBodyBytes {
+		return value, nil, bodyProblem(&http.MaxBytesError{Limit: maxBodyBytes})
+	}
 	if raw, err = io.ReadAll(b.reader); err != nil {
 		return value, nil, bodyProblem(err)
 	}
-	if len(bytes.TrimSpace(raw)) > 0 {
-		err = json.Unmarshal(raw, &value, json.RejectUnknownMembers(true))
+	if text := bytes.TrimPrefix(raw, []byte("\ufeff")); len(bytes.TrimSpace(text)) > 0 {
+		value, err = decodeJSON[T](text)
 	}
 	return value, raw, bodyProblem(err)
 }

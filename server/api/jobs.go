@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/huddle-sched/huddle/client"
+	"github.com/huddle-sched/huddle/server/placer"
 	"github.com/huddle-sched/huddle/server/store"
 )
 
@@ -57,6 +58,9 @@ func (r *routes) submit(ctx context.Context, in *submitInput) (client.Job, error
 		return client.Job{}, err
 	}
 	if sent.Pattern != "" || sent.TrafficText != "" {
+		if err := placer.RefuseHopeless(r.State.Fabric(), sent.PlacementRequest); err != nil {
+			return client.Job{}, err
+		}
 		done, err := r.load.awaitPlanning(ctx)
 		if err != nil {
 			return client.Job{}, err

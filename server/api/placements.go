@@ -80,6 +80,9 @@ func (r *routes) place(ctx context.Context, in *placeInput) (client.Placement, e
 	if err != nil {
 		return client.Placement{}, err
 	}
+	if err := placer.RefuseHopeless(r.State.Fabric(), sent.PlacementRequest); err != nil {
+		return client.Placement{}, err
+	}
 	done, err := r.load.awaitPlanning(ctx)
 	if err != nil {
 		return client.Placement{}, err

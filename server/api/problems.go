@@ -50,11 +50,14 @@ func (r *routes) explain(ctx context.Context, err error) error {
 
 // bodyProblem names the field or the place at which a body could not be read.
 func bodyProblem(err error) error {
-	if err == nil || errors.Is(err, errOverloaded) {
-		return err
+	if err == nil {
+		return nil
 	}
-	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return client.NewProblem(http.StatusRequestEntityTooLarge, "a request has at most %d MiB", tooLarge.Limit>>20)
+	if problem, ok := errors.AsType[*client.Problem](err); ok {
+		return problem
+	}
+	if exceeded, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return client.NewProblem(http.StatusRequestEntityTooLarge, "a request has at most %d MiB", exceeded.Limit>>20)
 	}
 	mismatch, isJSON := errors.AsType[*json.SemanticError](err)
 	switch {
@@ -72,11 +75,13 @@ var listIndex = regexp.MustCompile(`/(\d+)`)
 
 // fieldAt writes /traffic/3/src as traffic[3].src.
 func fieldAt(pointer jsontext.Pointer) string {
-	return strings.ReplaceAll(listIndex.ReplaceAllString(string(pointer[1:]), "[$1]"), "/", ".")
+	return strings.ReplaceAll(listIndex.ReplaceAllString(fmt.Sprintf("%.200s", pointer[1:]), "[$1]"), "/", ".")
 }
 
 func inPlainWords(t reflect.Type) string {
 	switch t.Kind() {
+	case reflect.Pointer:
+		return inPlainWords(t.Elem())
 	case reflect.String:
 		return "a string"
 	case reflect.Bool:

@@ -21,6 +21,9 @@ const (
 	MaxReserve = 366 * 24 * time.Hour
 )
 
+// cheapRanks is the size up to which any pattern takes a few megabytes.
+const cheapRanks = 4096
+
 // Job is a checked request.
 type Job struct {
 	Request placement.Request
@@ -66,6 +69,20 @@ func Parse(request client.PlacementRequest, read *traffic.Matrix) (job Job, err 
 	return job, ToProblem(job.Request.Check())
 }
 
+// RefuseHopeless turns away a large pattern that would not fit the idle cluster, before Parse spends memory on its flows.
+func RefuseHopeless(fabric *placement.Fabric, request client.PlacementRequest) error {
+	ranks, _ := traffic.PatternRanks(request.Pattern, request.Ranks) // Parse reports any error.
+	if ranks <= cheapRanks {
+		return nil
+	}
+	request.Pattern, request.Ranks = "none", ranks
+	job, err := Parse(request, nil)
+	if err != nil {
+		return err
+	}
+	return ToProblem(placement.Refuse(placement.Pool{Fabric: fabric}, job.Request))
+}
+
 // ParseReserve reads how long to hold a reservation. Empty text gives zero.
 func ParseReserve(text string) (time.Duration, error) {
 	if text == "" {
@@ -78,10 +95,10 @@ func ParseReserve(text string) (time.Duration, error) {
 func ParseDuration(field, text string, least, most time.Duration) (time.Duration, error) {
 	duration, err := time.ParseDuration(text)
 	if err != nil {
-		return 0, client.Invalid(field, fmt.Errorf("%q is not a duration such as 200ms, 10m or 48h", text))
+		return 0, client.Invalid(field, fmt.Errorf("%.40q is not a duration such as 200ms, 10m or 48h", text))
 	}
 	if duration < least || duration > most {
-		return 0, client.Invalid(field, fmt.Errorf("must be from %v to %v, not %s", least, most, text))
+		return 0, client.Invalid(field, fmt.Errorf("must be from %v to %v, not %.40s", least, most, text))
 	}
 	return duration, nil
 }

@@ -22,8 +22,9 @@ const (
 )
 
 const (
-	// maxFileBytes limits each file inside a request, unpacked.
-	maxFileBytes = 64 << 20
+	// maxFileBytes limits each file inside a request, unpacked. Its traces also share maxTraceBytes equally.
+	maxFileBytes  = 64 << 20
+	maxTraceBytes = 4 * maxFileBytes
 	// maxSentOperations limits what a request's own traces and patterns hold in memory together.
 	maxSentOperations = 1 << 23
 	maxJobs           = 1024
@@ -75,13 +76,15 @@ func (p *parser) readJobs() {
 
 // sentTraces reads the request's own traces, and generates its patterns.
 func (p *parser) sentTraces() (traces []*trace.Trace) {
-	var held int64
+	held, heldRanks := int64(0), 0
 	add := func(field string, t *trace.Trace, err error) {
 		if p.refuse(field, err) {
 			return
 		}
 		if traces, held = append(traces, t), held+t.Operations()/int64(t.Repeats); held > maxSentOperations {
 			p.refuse(field, fmt.Errorf("a request's traces and patterns have at most %d events", maxSentOperations))
+		} else if heldRanks += len(t.Ranks); heldRanks > maxRanksInAll {
+			p.refuse(field, fmt.Errorf("the jobs of a study have at most %d ranks in all", maxRanksInAll))
 		}
 	}
 	for i := 0; i < len(p.request.Trace) && p.err == nil; i++ {
@@ -89,7 +92,7 @@ func (p *parser) sentTraces() (traces []*trace.Trace) {
 		if (file.Text == "") == (len(file.Data) == 0) {
 			p.refuse(field, errors.New("give either its text or its data"))
 		}
-		t, err := trace.Read(bytes.NewReader(append([]byte(file.Text), file.Data...)), maxFileBytes)
+		t, err := trace.Read(bytes.NewReader(append([]byte(file.Text), file.Data...)), int64(min(maxFileBytes, maxTraceBytes/len(p.request.Trace))))
 		if err == nil {
 			t.Name = cmp.Or(file.Name, fmt.Sprint("trace ", i+1))
 		}
@@ -99,15 +102,23 @@ func (p *parser) sentTraces() (traces []*trace.Trace) {
 	steps := within(p, "steps", cmp.Or(p.request.Steps, DefaultSteps), 1, maxSteps)
 	compute := p.duration("compute", p.request.Compute, DefaultCompute, 0)
 	for i := 0; i < len(p.request.Pattern) && p.err == nil; i++ {
-		pattern := p.request.Pattern[i]
-		matrix, err := traffic.FromPattern(pattern, ranks)
-		if err != nil && ranks == 0 {
-			matrix, err = traffic.FromPattern(pattern, DefaultRanks)
-		}
-		if !p.refuse("pattern", err) {
-			t, err := trace.Generate(pattern, matrix, compute, steps)
-			add("pattern", t, err)
-		}
+		t, err := generate(p.request.Pattern[i], ranks, compute, steps)
+		add("pattern", t, err)
 	}
 	return traces
+}
+
+func generate(pattern string, ranks int, compute time.Duration, steps int) (*trace.Trace, error) {
+	size, err := traffic.PatternRanks(pattern, ranks)
+	if err != nil && ranks == 0 {
+		size, err = traffic.PatternRanks(pattern, DefaultRanks)
+	}
+	if err != nil || size > trace.MaxRanks {
+		return nil, cmp.Or(err, fmt.Errorf("a simulated job has at most %d ranks", trace.MaxRanks))
+	}
+	matrix, err := traffic.FromPattern(pattern, size)
+	if err != nil {
+		return nil, err
+	}
+	return trace.Generate(pattern, matrix, compute, steps)
 }
