@@ -1,17 +1,22 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/huddle-sched/huddle/internal/table"
 )
 
+// maxJobFileBytes limits a job file, and what aliases may grow one of its fields to.
 const maxJobFileBytes = 4 << 20
+
+var asFlagName = strings.NewReplacer("_", "-", " ", "-")
 
 // readFile gives the flags that are not set the values of a job file.
 func (r *runFlags) readFile(path string, flags *pflag.FlagSet) error {
@@ -26,21 +31,13 @@ func (r *runFlags) readFile(path string, flags *pflag.FlagSet) error {
 }
 
 func (r *runFlags) readJob(text string, flags *pflag.FlagSet) error {
-	var document, second yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
-		return err
-	} else if err != nil || document.Content[0].Kind != yaml.MappingNode {
-		return errors.New("a job file has fields, such as `command: [hostname]` and `ranks: 4`")
-	}
-	if err := decoder.Decode(&second); err == nil && second.Content[0].ShortTag() != "!!null" {
-		return fmt.Errorf("line %d: a second YAML document starts here, and a job file has one", second.Line)
-	} else if err != nil && !errors.Is(err, io.EOF) {
-		return err
+	top, err := table.ParseYAML([]byte(text))
+	if top == nil || top.Kind != yaml.MappingNode {
+		return cmp.Or(err, errors.New("a job file has fields, such as `command: [hostname]` and `ranks: 4`"))
 	}
 	seen := map[string]bool{}
-	for field := range slices.Chunk(document.Content[0].Content, 2) {
-		key, name := field[0], strings.ReplaceAll(strings.ToLower(field[0].Value), "_", "-")
+	for field := range slices.Chunk(top.Content, 2) {
+		key, name := field[0], strings.ToLower(asFlagName.Replace(field[0].Value))
 		err := errors.New("is given twice")
 		if !seen[name] {
 			seen[name], err = true, r.setField(name, field[1], flags)
@@ -85,14 +82,13 @@ func (r *runFlags) setField(name string, value *yaml.Node, flags *pflag.FlagSet)
 	return nil
 }
 
-// setFlag also takes YAML's words for true and false, and no leading zero for octal.
-func setFlag(flag *pflag.Flag, text string) error {
+// setFlag also takes YAML's words for true and false.
+func setFlag(flag *pflag.Flag, text string) (err error) {
 	var truth bool
-	switch kind := flag.Value.Type(); {
-	case kind == "bool" && yaml.Unmarshal([]byte(text), &truth) == nil:
+	if flag.Value.Type() == "bool" && yaml.Unmarshal([]byte(text), &truth) == nil {
 		text = fmt.Sprint(truth)
-	case strings.Contains(kind, "int") && len(text) > 1 && text[0] == '0':
-		return fmt.Errorf("%.40q is ambiguous: write it in decimal, without the leading zero", text)
+	} else if text, err = inDecimal(flag.Value, text); err != nil {
+		return err
 	}
 	if flag.Value.Set(text) != nil {
 		return fmt.Errorf("%.40q is not a valid %s", text, flag.Value.Type())
@@ -105,11 +101,14 @@ func textsOf(value *yaml.Node, pairs bool) (texts []string, err error) {
 	if value.Kind == yaml.ScalarNode && value.ShortTag() != "!!null" {
 		return []string{value.Value}, nil
 	}
+	size := 0
 	for i, item := range value.Content {
 		if item.Kind == yaml.AliasNode {
 			item = item.Alias
 		}
-		switch {
+		switch size += len(item.Value); {
+		case size > maxJobFileBytes:
+			return nil, fmt.Errorf("aliases expand it past %d MiB", maxJobFileBytes>>20)
 		case item.Kind != yaml.ScalarNode || value.Kind == yaml.MappingNode && !pairs:
 			return nil, errors.New("must be a value or a list of values")
 		case value.Kind == yaml.MappingNode && i%2 == 1:

@@ -23,8 +23,8 @@ const exampleJob = `
 # A comment.
 name: 007
 Ranks: 16
-time_limit: 2h
-cpus-per-rank: 2
+Time limit: 2h
+cpus-per-rank: 2e0
 mpi: yes
 exclude: [n1, "n[3-4]"]
 env: {STEPS: 010, DEBUG: no}
@@ -45,6 +45,7 @@ func TestAJobFileGivesWhatItsFlagsWould(t *testing.T) {
 }
 
 func TestAWrongJobFileNamesTheLineAndCause(t *testing.T) {
+	aliasBomb := "command: [&a " + strings.Repeat("x", 4096) + strings.Repeat(", *a", 1024) + "]"
 	for text, want := range map[string]string{
 		"":                              "has fields",
 		"- a":                           "has fields",
@@ -54,6 +55,7 @@ func TestAWrongJobFileNamesTheLineAndCause(t *testing.T) {
 		"ranks: 010":                    "ambiguous",
 		"ranks: [1, 2]":                 "takes one value",
 		"command: [[a]]":                "list of values",
+		aliasBomb:                       "aliases expand it past 4 MiB",
 		"command: &a [*a]":              "list of values",
 		"ranks: 1\n---\nranks: 2":       "second YAML document",
 	} {

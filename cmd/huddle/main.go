@@ -32,7 +32,7 @@ func main() {
 		if status, passedOn := errors.AsType[exitWith](err); passedOn {
 			os.Exit(int(status))
 		}
-		fmt.Fprintln(os.Stderr, "huddle:", err)
+		complain(err)
 		os.Exit(exitStatus(err))
 	}
 }
@@ -58,6 +58,7 @@ With neither, they use this user's local server.`,
 		runCommand(), jobsCommand(), logsCommand(), cancelCommand(), matrixCommand(), tokensCommand(), auditCommand(), doctorCommand(),
 		launchCommand(), transferCommand(), simulateCommand())
 	root.AddCommand(backupCommands()...)
+	countInDecimal(root)
 	return root
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -60,13 +61,10 @@ func eachNode(verb, summary, outcome string, change nodeChange) *cobra.Command {
 		})
 }
 
-func expandHosts(lists []string) (hosts []string, err error) {
-	for _, list := range lists {
-		names, err := hostlist.Expand(list)
-		if err != nil {
-			return nil, badInput{err}
-		}
-		hosts = append(hosts, names...)
+func expandHosts(lists []string) ([]string, error) {
+	hosts, err := hostlist.Expand(strings.Join(lists, ","))
+	if err != nil {
+		return nil, badInput{err}
 	}
 	return hosts, nil
 }

@@ -14,6 +14,8 @@ import (
 // allCPUs are the slots of a host that takes as many ranks as its CPUs hold.
 const allCPUs = 0
 
+const maxHostFileBytes = 64 << 20
+
 // host is a node that the job may use, with the most ranks that it takes.
 type host struct {
 	name  string
@@ -59,6 +61,9 @@ func (t *tally) add(entry string, usual int) error {
 		t.hosts[at].slots = max(t.hosts[at].slots, 1) + max(added.slots, 1)
 		return nil
 	}
+	if len(t.hosts) == cluster.MaxNodes {
+		return refuse("there are more than %d hosts", cluster.MaxNodes)
+	}
 	t.at[added.name], t.hosts = len(t.hosts), append(t.hosts, added)
 	return cluster.CheckName(added.name)
 }
@@ -88,7 +93,7 @@ func (c *command) readHostFiles(paths []string, usual int) []host {
 }
 
 func (t *tally) read(file io.Reader, usual int) error {
-	text, err := table.Text(file, table.MaxBytes)
+	text, err := table.Text(file, maxHostFileBytes)
 	if err != nil {
 		return err
 	}

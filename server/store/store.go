@@ -44,6 +44,9 @@ type Store struct {
 
 // Open prepares to use the database at url, as the server with an id. It does not connect yet.
 func Open(url, server string) (*Store, error) {
+	if err := checkURL(url); err != nil {
+		return nil, err
+	}
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The library's message may quote the password.
