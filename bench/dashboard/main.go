@@ -12,9 +12,8 @@ import (
 	"os/signal"
 	"slices"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/huddle-sched/huddle/bench/internal/harness"
+	"github.com/huddle-sched/huddle/bench/internal/scene"
 	"github.com/huddle-sched/huddle/web/webtest"
 )
 
@@ -24,15 +23,6 @@ var (
 	sizes   = []int{8, 128, 1024}
 	repeats = flag.Int("repeats", 3, "how often to load each view")
 )
-
-// drawnAt promises the seconds from the start of navigation to the frame after the view, with its plots, is complete.
-const drawnAt = `(async () => {
-	const frame = () => new Promise(requestAnimationFrame);
-	while (document.querySelector("[aria-busy], huddle-plot canvas:not([height])")) await frame();
-	await frame();
-	if (!document.querySelector("h1") || document.querySelector("main .notice.error")) throw new Error(document.querySelector("main").innerText);
-	return performance.now() / 1000;
-})()`
 
 func main() {
 	flag.Parse()
@@ -83,27 +73,17 @@ func run(ctx context.Context) error {
 
 // timeViews returns each view's median time.
 func timeViews(browser context.Context, address, token string, views []view) (medians []float64, err error) {
-	if _, err := load(browser, address+"/#token="+token); err != nil {
+	if _, err := scene.Load(browser, address+"/#token="+token); err != nil {
 		return nil, err
 	}
 	for _, view := range views {
 		times := make([]float64, *repeats)
 		for i := range times {
-			if times[i], err = load(browser, address+"/#/"+view.route); err != nil {
+			if times[i], err = scene.Load(browser, address+"/#/"+view.route); err != nil {
 				return nil, fmt.Errorf("%s: %w", view.name, err)
 			}
 		}
 		medians = append(medians, harness.Median(times))
 	}
 	return medians, nil
-}
-
-// load opens an address in a new tab.
-func load(browser context.Context, address string) (seconds float64, err error) {
-	tab, closeTab := chromedp.NewContext(browser)
-	defer closeTab()
-	if err := chromedp.Do(tab, chromedp.Navigate(address)); err != nil {
-		return 0, err
-	}
-	return chromedp.Run(tab, chromedp.Evaluate[float64](drawnAt, chromedp.EvalAwaitPromise))
 }

@@ -4,12 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"time"
 
+	"github.com/huddle-sched/huddle/bench/internal/workloads"
 	"github.com/huddle-sched/huddle/coscheduler"
 	"github.com/huddle-sched/huddle/coscheduler/simulator/batch"
 	"github.com/huddle-sched/huddle/internal/table"
@@ -77,23 +76,11 @@ func (s sample) run(queue coscheduler.Queue) (batch.Result, error) {
 	return batch.Run(context.Background(), workload, config, nil)
 }
 
-// generate makes jobs that arrive at random and offer a load. Sizes and run times are even on a log scale, and
-// estimates are up to ten times too long.
-func generate(jobs, processors int, load float64) sample {
-	const shortest, longest, worstEstimate = 10 * time.Second, 12 * time.Hour, 10
-	random := rand.New(rand.NewPCG(1, uint64(processors)))
-	upTo := func(most float64) float64 { return math.Pow(most, random.Float64()) }
-	workload, work := batch.Workload{Processors: processors, Jobs: make([]batch.Job, jobs)}, 0.0
-	for i := range workload.Jobs {
-		job := &workload.Jobs[i]
-		job.Processors = int(math.Round(upTo(float64(processors))))
-		job.Run = time.Duration(float64(shortest) * upTo(float64(longest/shortest)))
-		job.Estimate = time.Duration(float64(job.Run) * upTo(worstEstimate))
-		work += float64(job.Run) * float64(job.Processors)
+// generate makes jobs of up to widest processors that offer a load.
+func generate(jobs, processors, widest int, load float64) sample {
+	name := fmt.Sprintf("generated, %d processors, load %v", processors, load)
+	if widest < processors {
+		name += fmt.Sprintf(", jobs of up to %d", widest)
 	}
-	gap := work / float64(jobs) / float64(processors) / load
-	for i := 1; i < jobs; i++ {
-		workload.Jobs[i].Submit = workload.Jobs[i-1].Submit + time.Duration(gap*random.ExpFloat64())
-	}
-	return sample{fmt.Sprintf("generated, %d processors, load %v", processors, load), workload, 1}
+	return sample{name, workloads.Generate(rand.New(rand.NewPCG(1, uint64(processors))), jobs, processors, widest, load), 1}
 }

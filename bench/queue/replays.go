@@ -59,9 +59,9 @@ func (l *logs) compare() error {
 		{sample: l.sample(atlas, 1)},
 		{sample: l.sample(atlas, 0.9)},
 		{sample: l.sample(atlas, compression)},
-		{sample: generate(generatedJobs, 64, 0.5)},
-		{sample: generate(generatedJobs, 256, 0.7)},
-		{sample: generate(generatedJobs, 1024, 0.85)},
+		{sample: generate(generatedJobs, 64, 64, 0.5)},
+		{sample: generate(generatedJobs, 256, 256, 0.7)},
+		{sample: generate(generatedJobs, 1024, 1024, 0.85)},
 	} {
 		easy, err := row.run(coscheduler.EASY)
 		if err != nil {
@@ -98,8 +98,11 @@ func (l *logs) speed() (err error) {
 		return err
 	}
 	harness.Row("KTH, reading included", string(coscheduler.EASY), atMost("%.2f", time.Since(began).Seconds(), 0.5))
-	for _, load := range []float64{0.7, 1.1} {
-		jobs := generate(million, 128, load)
+	for _, machine := range []struct {
+		processors, widest int
+		load               float64
+	}{{128, 128, 0.7}, {128, 128, 1.1}, {1024, 8, 1.1}, {4096, 8, 1.1}} {
+		jobs := generate(million, machine.processors, machine.widest, machine.load)
 		for _, queue := range []coscheduler.Queue{coscheduler.EASY, coscheduler.Default} {
 			began := time.Now()
 			if _, err := jobs.run(queue); err != nil {

@@ -13,6 +13,9 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/huddle-sched/huddle/bench/internal/daemon"
+	"github.com/huddle-sched/huddle/internal/lab"
 )
 
 var (
@@ -29,20 +32,29 @@ func main() {
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	benchmark, known := map[string]func(context.Context, *daemon) error{"rest": benchREST, "submit": benchSubmit, "probes": benchProbes, "reports": benchReports}[flag.Arg(0)]
+	benchmark, known := map[string]func(context.Context, *subject) error{"rest": benchREST, "submit": benchSubmit, "probes": benchProbes, "reports": benchReports}[flag.Arg(0)]
 	if !known {
 		flag.Usage()
 		os.Exit(2)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	d, err := startDaemon(ctx)
-	if err == nil {
-		err = errors.Join(benchmark(ctx, d), d.stop())
-	}
+	err := run(ctx, benchmark)
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+}
+
+func run(ctx context.Context, benchmark func(context.Context, *subject) error) error {
+	binary, err := lab.Build()
+	if err != nil {
+		return err
+	}
+	d, err := daemon.Start(ctx, binary)
+	if err != nil {
+		return err
+	}
+	return errors.Join(benchmark(ctx, &subject{d}), d.Stop())
 }
 
 func sleep(ctx context.Context, wait time.Duration) {

@@ -27,7 +27,7 @@ func racksOf(nodes int, host, uplink cluster.Mbps) cluster.Cluster {
 }
 
 // benchProbes runs real probes in this process. Their links are slow, so that two cores can carry all their tests.
-func benchProbes(ctx context.Context, d *daemon) error {
+func benchProbes(ctx context.Context, d *subject) error {
 	planted := racksOf(cmp.Or(*nodes, 500), 20, 20)
 	links, err := emunet.New(planted)
 	if err != nil {
@@ -37,7 +37,9 @@ func benchProbes(ctx context.Context, d *daemon) error {
 	probes, ctx := errgroup.WithContext(ctx)
 	began := d.usage()
 	for _, node := range planted.Nodes {
-		probes.Go(func() error { return demo.RunProbe(ctx, d.join, node, links, filepath.Join(d.dir, node.Name), quiet) })
+		probes.Go(func() error {
+			return demo.RunProbe(ctx, d.JoinToken, node, links, filepath.Join(d.Dir, node.Name), quiet)
+		})
 	}
 	err = d.reportCost(ctx, fmt.Sprintf("%d real probes", len(planted.Nodes)), planted, began)
 	stop()

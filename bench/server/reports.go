@@ -34,7 +34,7 @@ type generator struct {
 	started  time.Time
 }
 
-func benchReports(ctx context.Context, d *daemon) (err error) {
+func benchReports(ctx context.Context, d *subject) (err error) {
 	planted := racksOf(cmp.Or(*nodes, 5000), 1000, 100_000)
 	for _, node := range planted.Nodes {
 		node.Uplink.Latency = 5
@@ -52,14 +52,14 @@ func benchReports(ctx context.Context, d *daemon) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	began := d.usage()
-	if err := g.play(ctx, d.join, 0); err != nil {
+	if err := g.play(ctx, d.JoinToken, 0); err != nil {
 		return err
 	}
 	defer g.member.Leave()
 	var joins errgroup.Group
 	joins.SetLimit(joinsAtOnce)
 	for number := 1; number < len(planted.Nodes); number++ {
-		joins.Go(func() error { return g.play(ctx, d.join, number) })
+		joins.Go(func() error { return g.play(ctx, d.JoinToken, number) })
 	}
 	if err := joins.Wait(); err != nil {
 		return err

@@ -15,7 +15,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -34,13 +33,13 @@ const (
 )
 
 // benchREST sends requests that all differ, first one at a time and then from several connections.
-func benchREST(ctx context.Context, d *daemon) error {
+func benchREST(ctx context.Context, d *subject) error {
 	network, networkErr := formats.ReadFile(*clusterFile)
 	flows, flowsErr := traffic.ReadFile(*trafficFile)
 	if err := errors.Join(networkErr, flowsErr); err != nil {
 		return fmt.Errorf("rest needs -cluster and -traffic: %w", err)
 	}
-	if _, err := d.api.Declare(ctx, network.Cluster()); err != nil {
+	if _, err := d.API.Declare(ctx, network.Cluster()); err != nil {
 		return err
 	}
 	random, nodes := rand.New(rand.NewPCG(1, 1)), network.Nodes()
@@ -92,7 +91,7 @@ func restSpan() time.Duration { return cmp.Or(*span, 3*time.Second) }
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seconds()*1000) }
 
 // post returns the sorted times of all the requests that the connections made.
-func (d *daemon) post(ctx context.Context, bodies [][]byte, connections int) ([]time.Duration, error) {
+func (d *subject) post(ctx context.Context, bodies [][]byte, connections int) ([]time.Duration, error) {
 	times, deadline := make([][]time.Duration, connections), time.Now().Add(restSpan())
 	web := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}
 	var group errgroup.Group
@@ -112,12 +111,12 @@ func (d *daemon) post(ctx context.Context, bodies [][]byte, connections int) ([]
 	return slices.Sorted(slices.Values(slices.Concat(times...))), err
 }
 
-func (d *daemon) postOne(ctx context.Context, web *http.Client, body []byte) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+listen+"/v1/placements", bytes.NewReader(body))
+func (d *subject) postOne(ctx context.Context, web *http.Client, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, d.URL+"/v1/placements", bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(d.admin))
+	request.Header.Set("Authorization", "Bearer "+d.AdminToken)
 	response, err := web.Do(request)
 	if err != nil {
 		return err

@@ -20,9 +20,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/huddle-sched/huddle/bench/internal/harness"
+	"github.com/huddle-sched/huddle/bench/internal/scene"
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/lab"
-	"github.com/huddle-sched/huddle/internal/puppet"
 )
 
 const (
@@ -33,7 +33,7 @@ wrk.body = [[{"command": ["true"], "name": "b", "ranks": 4, "ranks_per_node": 1,
 )
 
 // benchSubmit submits jobs to runnable nodes as fast as wrk can, and then times scheduling passes over a deep queue.
-func benchSubmit(ctx context.Context, d *daemon) error {
+func benchSubmit(ctx context.Context, d *subject) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	count := cmp.Or(*nodes, 1024)
@@ -58,33 +58,22 @@ func benchSubmit(ctx context.Context, d *daemon) error {
 	return runSlurm(context.WithoutCancel(ctx))
 }
 
-func (d *daemon) joinWorkers(ctx context.Context, count int) error {
+func (d *subject) joinWorkers(ctx context.Context, count int) error {
 	planted := racksOf(count, 1000, 10_000)
-	_, err := d.api.SetProbeMode(ctx, client.ProbePaused)
-	if err == nil {
-		_, err = d.api.Declare(ctx, planted)
+	for i := range planted.Nodes {
+		planted.Nodes[i].CPUs = 1
 	}
-	var joins errgroup.Group
-	joins.SetLimit(joinsAtOnce)
-	for _, node := range planted.Nodes {
-		joins.Go(func() error {
-			node.CPUs = 1
-			_, err := puppet.Work(ctx, d.join, node)
-			return err
-		})
-	}
-	err = cmp.Or(err, joins.Wait())
-	sleep(ctx, 2*time.Second)
-	return err
+	defer sleep(ctx, 2*time.Second)
+	return scene.Populate(ctx, d.API, d.JoinToken, planted, planted.Nodes)
 }
 
-func (d *daemon) submitWithWrk(ctx context.Context, connections int) (rate, median string, err error) {
-	script := filepath.Join(d.dir, "submit.lua")
+func (d *subject) submitWithWrk(ctx context.Context, connections int) (rate, median string, err error) {
+	script := filepath.Join(d.Dir, "submit.lua")
 	if err := os.WriteFile(script, []byte(submission), 0o600); err != nil {
 		return "", "", err
 	}
 	text, err := exec.CommandContext(ctx, "wrk", "--latency", "-t1", fmt.Sprint("-c", connections), "-d"+cmp.Or(*span, 5*time.Second).String(), "-s", script,
-		"-H", "Authorization: Bearer "+strings.TrimSpace(d.admin), "http://"+listen+"/v1/jobs").CombinedOutput()
+		"-H", "Authorization: Bearer "+d.AdminToken, d.URL+"/v1/jobs").CombinedOutput()
 	figures := regexp.MustCompile(`(?s) 50% +(\S+).*Requests/sec: +(\d+)`).FindSubmatch(text)
 	if err != nil || figures == nil || bytes.Contains(text, []byte("Non-2xx")) {
 		return "", "", fmt.Errorf("wrk: %w\n%s", err, text)
@@ -93,12 +82,12 @@ func (d *daemon) submitWithWrk(ctx context.Context, connections int) (rate, medi
 }
 
 // timePasses fills the queue with jobs of many sizes and limits, and then ends running jobs one by one.
-func (d *daemon) timePasses(ctx context.Context) error {
+func (d *subject) timePasses(ctx context.Context) error {
 	var submissions errgroup.Group
 	submissions.SetLimit(32)
 	for range max(deepQueue/10, deepQueue-int(d.metric(ctx, `huddle_jobs{state="queued"}`))) {
 		submissions.Go(func() error {
-			_, err := d.api.Submit(ctx, client.JobRequest{Command: []string{"true"}, TimeLimit: fmt.Sprint(1+rand.IntN(600), "m"),
+			_, err := d.API.Submit(ctx, client.JobRequest{Command: []string{"true"}, TimeLimit: fmt.Sprint(1+rand.IntN(600), "m"),
 				PlacementRequest: client.PlacementRequest{Ranks: 1 + rand.IntN(256)}})
 			return err
 		})
@@ -106,11 +95,11 @@ func (d *daemon) timePasses(ctx context.Context) error {
 	if err := submissions.Wait(); err != nil {
 		return err
 	}
-	running, err := d.api.Jobs(ctx, "running", "", 50)
+	running, err := d.API.Jobs(ctx, "running", "", 50)
 	var passes []float64
 	for _, job := range running.Jobs {
 		started := d.metric(ctx, "huddle_jobs_started_total")
-		if _, err := d.api.Cancel(ctx, job.ID); err != nil {
+		if _, err := d.API.Cancel(ctx, job.ID); err != nil {
 			return err
 		}
 		longest := 0.0
@@ -128,9 +117,9 @@ func (d *daemon) timePasses(ctx context.Context) error {
 	return err
 }
 
-func (d *daemon) metric(ctx context.Context, series string) (value float64) {
+func (d *subject) metric(ctx context.Context, series string) (value float64) {
 	var text strings.Builder
-	_ = d.api.Metrics(ctx, &text)
+	_ = d.API.Metrics(ctx, &text)
 	_, rest, _ := strings.Cut(text.String(), "\n"+series+" ")
 	_, _ = fmt.Sscan(rest, &value)
 	return value

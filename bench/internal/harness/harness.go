@@ -40,14 +40,14 @@ func Main(cases string, repeats int, programs []string, run func(*Bench) error) 
 	b := &Bench{only: regexp.MustCompile("")}
 	flag.IntVar(&b.Repeats, "repeats", repeats, "how often to repeat each measurement")
 	flag.TextVar(b.only, "only", b.only, "run only the cases that match this `regexp`: "+cases)
-	path := flag.String("huddle", "", "the `binary` to measure (default: built from this module)")
+	load := BinaryFlag()
 	flag.Parse()
 	err := lab.Missing(programs...)
 	if flag.NArg() > 0 || b.Repeats < 1 {
 		err = errors.New("give flags only, and at least one repeat")
 	}
 	if err == nil {
-		b.binary, err = load(*path)
+		b.binary, err = load()
 	}
 	if err == nil {
 		err = run(b)
@@ -58,11 +58,15 @@ func Main(cases string, repeats int, programs []string, run func(*Bench) error) 
 	}
 }
 
-func load(path string) (lab.Binary, error) {
-	if path == "" {
-		return lab.Build()
+// BinaryFlag adds -huddle, and returns what reads or builds the binary once the flags are parsed.
+func BinaryFlag() func() (lab.Binary, error) {
+	path := flag.String("huddle", "", "the `binary` to measure (default: built from this module)")
+	return func() (lab.Binary, error) {
+		if *path == "" {
+			return lab.Build()
+		}
+		return os.ReadFile(*path)
 	}
-	return os.ReadFile(path)
 }
 
 // Choose returns the cases whose names match -only, which must match some.
