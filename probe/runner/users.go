@@ -45,7 +45,7 @@ func RunAs(who string) (Users, error) {
 		}
 		return Users{}, nil
 	}
-	named, err := lookUpUser(who)
+	named, err := LookUpUser(who)
 	if err == nil && !isRoot && named.UID != os.Geteuid() {
 		err = fmt.Errorf("only root or %s can run jobs as %[1]s", who)
 	}
@@ -59,15 +59,15 @@ func (u Users) find(submitter string) (shim.User, error) {
 	if submitter == "" {
 		return shim.User{}, errors.New("the node runs jobs as their submitters, and this job's token names no Unix user")
 	}
-	found, err := lookUpUser(submitter)
+	found, err := LookUpUser(submitter)
 	if err == nil && found.UID == 0 {
 		err = fmt.Errorf("the user %s is root, as whom no submitter may run", submitter)
 	}
 	return found, err
 }
 
-// lookUpUser asks the system's own tools, since without cgo Go sees no user that LDAP or NIS provides.
-func lookUpUser(name string) (shim.User, error) {
+// LookUpUser asks the system's own tools, since without cgo Go sees no user that LDAP or NIS provides.
+func LookUpUser(name string) (shim.User, error) {
 	entry, err := ask("getent", "passwd", "--", name)
 	fields := strings.Split(entry, ":")
 	if _, refused := errors.AsType[*exec.ExitError](err); refused || (err == nil && (len(fields) != passwdFields || fields[0] != name)) {

@@ -57,7 +57,7 @@ func TestAJobHasItsSubmittersRightsAndNoMore(t *testing.T) {
 		c.change(&spec)
 		checkFailure(t, n.run(fmt.Sprint("launch-", i), spec), c.code, c.words)
 	}
-	user, err := lookUpUser(nobody)
+	user, err := LookUpUser(nobody)
 	must(t, err)
 	text, _ := os.ReadFile(public + "/output")
 	info, err := os.Stat(public + "/output")
@@ -84,7 +84,7 @@ func TestTheRunnerWorksWithoutPrivilege(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("every test is running without privilege")
 	}
-	user, err := lookUpUser(nobody)
+	user, err := LookUpUser(nobody)
 	must(t, err)
 	binary, err := os.ReadFile("/proc/self/exe")
 	must(t, err)
