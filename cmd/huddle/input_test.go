@@ -51,6 +51,7 @@ func newDesk(t *testing.T) desk {
 	d := desk{t, t.TempDir(), echo.URL}
 	d.write("two.yaml", "nodes: [{name: a, cpus: 2}, {name: b, cpus: 2}]")
 	d.write("sum.dim", dimemasTrace)
+	d.write("rank 0.txt", "0 compute 2e6")
 	d.write("mpirun", "#!/bin/sh\necho 'mpirun (Open MPI) 4.1.4'")
 	return d
 }
@@ -137,6 +138,7 @@ var readers = map[string]struct {
 }{
 	"flows":         {placeTraffic, "src,dst,bytes\n0,1,1000000\n1,2,5\n2,3,70\n", `"hosts":`, []map[string]form{asTable, withHeader, inAnyOrder}},
 	"square matrix": {placeTraffic, "0,1000000,0\n0,0,70\n9,0,0\n", `"hosts":`, []map[string]form{asTable}},
+	"monitoring":    {placeTraffic, "# POINT TO POINT\nE\t0\t1\t1000000 bytes\t1 msgs sent\n# POINT TO POINT\nE\t1\t0\t5 bytes\t1 msgs sent\n", `"hosts":`, []map[string]form{{"spaces": replacing("\t", " ")}}},
 	"latencies":     {"network estimate F", "node,a,b,c\na,0,0.5,1000000\nb,0.5,0,2\nc,3,2,0\n", "a,0,0.5,1000000", []map[string]form{asTable, withHeader}},
 	"transfers":     {planFlows, "src,dst,bytes\na,b,1000000\nb,c,20\n", `"makespan":1,`, []map[string]form{asTable, withHeader, inAnyOrder}},
 	"manifest":      {"transfer run F", "src,dst,path\na,b,two words\n", `"path":"two words"`, []map[string]form{asTable, withHeader, inAnyOrder}},
@@ -146,10 +148,11 @@ var readers = map[string]struct {
 	"job":           {"run --file F", "ranks: 1000000\ncommand: [hostname]\n", `"ranks":1000000`, nil},
 	"SWF": {"simulate --workload F -o csv", "; MaxProcs: 2\n1 0 0 1000000 1 -1 -1 1 -1 -1 1 1 1 1 1 1 -1 -1\n", ",1000000,",
 		[]map[string]form{{"tabs": replacing(" ", "\t"), "commas under a title": func(text string) string { return "Our log\n" + replacing(" ", ",")(text) }}}},
-	"SimGrid":      {"simulate --trace F -o csv", "0 compute 1000000\n1 compute 5\n", ",0.001,", []map[string]form{{"tabs": replacing(" ", "\t")}}},
-	"Dimemas":      {"simulate --trace F -o csv", dimemasTrace, ",0.01805,", nil},
-	"Dimemas .cfg": {"simulate --trace sum.dim --dimemas F -o csv", dimemasStart + dimemasNodes, ",0.02", nil},
-	"host file":    {launchHosts, "b slots=1\na:2\n", "-np 3", []map[string]form{{"tabs and comments": replacing(" ", "\t", "\n", " # note\n")}}},
+	"SimGrid":       {"simulate --trace F -o csv", "0 compute 1000000\n1 compute 5\n", ",0.001,", []map[string]form{{"tabs": replacing(" ", "\t")}}},
+	"SimGrid index": {"simulate --trace F -o csv", "rank 0.txt\n", ",0.002,", nil},
+	"Dimemas":       {"simulate --trace F -o csv", dimemasTrace, ",0.01805,", nil},
+	"Dimemas .cfg":  {"simulate --trace sum.dim --dimemas F -o csv", dimemasStart + dimemasNodes, ",0.02", nil},
+	"host file":     {launchHosts, "b slots=1\na:2\n", "-np 3", []map[string]form{{"tabs and comments": replacing(" ", "\t", "\n", " # note\n")}}},
 }
 
 func TestEveryReaderTakesFilesAsPeopleSaveThem(t *testing.T) {

@@ -87,7 +87,7 @@ func setFlag(flag *pflag.Flag, text string) (err error) {
 	var truth bool
 	if flag.Value.Type() == "bool" && yaml.Unmarshal([]byte(text), &truth) == nil {
 		text = fmt.Sprint(truth)
-	} else if text, err = inDecimal(flag.Value, text); err != nil {
+	} else if text, err = checkNumber(flag.Value, text); err != nil {
 		return err
 	}
 	if flag.Value.Set(text) != nil {

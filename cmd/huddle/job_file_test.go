@@ -48,6 +48,8 @@ func TestAWrongJobFileNamesTheLineAndCause(t *testing.T) {
 	aliasBomb := "command: [&a " + strings.Repeat("x", 4096) + strings.Repeat(", *a", 1024) + "]"
 	for text, want := range map[string]string{
 		"":                              "has fields",
+		"env:\n\tA: b":                  "line 2 has a tab",
+		"ranks:\u00a01\nmpi: true":      "line 1 has a tab",
 		"- a":                           "has fields",
 		"ranks: 1\nrank: 2":             "line 2: rank: there is no such field",
 		"time_limit: 1h\ntime-limit: 2": "line 2: time-limit: is given twice",

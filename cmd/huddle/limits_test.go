@@ -42,6 +42,8 @@ func TestInputPastALimitIsRefusedInLittleMemory(t *testing.T) {
 		{"run --file F", megabytesOf("#", 5), "limit of 4.0 MiB"},
 		{"place --cluster two.yaml --pattern halo3d:1024x1024x2", "", "limit of 1048576 ranks"},
 		{"place --cluster two.yaml --ranks 010", "", "leading zero"},
+		{"network --wait -1s", "", "must be from 0s to 24000h"},
+		{"network --wait 24001h", "", "must be from 0s to 24000h"},
 		{"simulate --pattern halo3d:128x128x64", "", "at most 65536 ranks"},
 		{"simulate --pattern ring --level 1,2,3,4,5,6,7,8,9,10,11 --buses " + numbered("%[1]d,", 93) + "93", "", "at most 1024 combinations"},
 		{"simulate --pattern ring --load NaN", "", "from 0 to 1, not NaN"},

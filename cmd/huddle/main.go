@@ -58,7 +58,7 @@ With neither, they use this user's local server.`,
 		runCommand(), jobsCommand(), logsCommand(), cancelCommand(), matrixCommand(), tokensCommand(), auditCommand(), doctorCommand(),
 		launchCommand(), transferCommand(), simulateCommand())
 	root.AddCommand(backupCommands()...)
-	countInDecimal(root)
+	checkNumbers(root)
 	return root
 }
 

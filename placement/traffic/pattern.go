@@ -69,7 +69,7 @@ func planPattern(text string, ranks int) (plan, error) {
 		for _, pattern := range patterns {
 			names = append(names, pattern.Name)
 		}
-		return plan{}, fmt.Errorf("pattern: %.40q is none of %s", name, strings.Join(names, ", "))
+		return plan{}, fmt.Errorf("%.40q is none of %s", name, strings.Join(names, ", "))
 	}
 	if ranks != 0 {
 		if err := checkRanks(ranks); err != nil {
