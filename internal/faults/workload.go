@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/huddle-sched/huddle/client"
+	"github.com/huddle-sched/huddle/cluster"
 )
 
 const (
@@ -47,7 +48,9 @@ type Trial struct {
 
 // NewTrial draws all of its work and its faults from a seed.
 func NewTrial(c *Cluster, seed uint64) (*Trial, error) {
-	return &Trial{Cluster: c, random: rand.New(rand.NewPCG(seed, 0))}, errors.Join(c.Write("job.sh", []byte(jobScript)), c.Write("notes", nil))
+	// Jobs seldom leave room on the others, so reservations also get a node with no probe to compete for.
+	_, err := c.API.Declare(context.Background(), cluster.Cluster{Nodes: []cluster.Node{{Name: "spare", CPUs: CPUs, Memory: cluster.GiB}}})
+	return &Trial{Cluster: c, random: rand.New(rand.NewPCG(seed, 0))}, errors.Join(err, c.Write("job.sh", []byte(jobScript)), c.Write("notes", nil))
 }
 
 func (t *Trial) record(change func(*History)) {

@@ -15,7 +15,10 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 )
+
+var errNotAURL = errors.New("--database-url must be a URL such as postgres://user:password@host/database")
 
 // Database is the URL of any PostgreSQL, for the client programs that come with it.
 type Database string
@@ -62,7 +65,7 @@ func (d Database) run(ctx context.Context, input io.Reader, output io.Writer, pr
 func (d Database) forChild() (address string, secrets []string, err error) {
 	parsed, err := url.Parse(string(d))
 	if err != nil || parsed.Scheme == "" {
-		return "", nil, errors.New("--database-url must be a URL such as postgres://user:password@host/database")
+		return "", nil, errNotAURL
 	}
 	query := parsed.Query()
 	if password, given := parsed.User.Password(); given || query.Has("password") {
@@ -85,7 +88,11 @@ func (d Database) forChild() (address string, secrets []string, err error) {
 
 // find returns the oldest program that is as new as the database: an older pg_dump refuses it, and a newer one writes what it cannot read.
 func (d Database) find(ctx context.Context, program string) (string, error) {
-	conn, err := pgconn.Connect(ctx, string(d))
+	config, err := pgxpool.ParseConfig(string(d))
+	if err != nil {
+		return "", errNotAURL // The library's message may quote the password.
+	}
+	conn, err := pgconn.ConnectConfig(ctx, &config.ConnConfig.Config)
 	if err != nil {
 		return "", fmt.Errorf("reaching the database: %w", err)
 	}
