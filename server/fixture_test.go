@@ -33,7 +33,9 @@ func TestEveryFixtureOpens(t *testing.T) {
 	for _, path := range fixtures {
 		t.Run(path, func(t *testing.T) {
 			backup := bytes.NewReader(pack(string(must(os.ReadFile(path))(t))))
-			checkFixture(newSite(t, func(c *server.Config) { must(server.Restore(t.Context(), *c, backup, server.Restoring{KeepQueue: true}))(t) }))
+			checkFixture(newSite(t, func(c *server.Config) {
+				must(server.Restore(t.Context(), *c, backup, server.Restoring{KeepQueue: true}))(t)
+			}))
 		})
 	}
 }

@@ -78,7 +78,9 @@ func (d Database) forChild() (address string, secrets []string, err error) {
 		parsed.User = url.User(parsed.User.Username())
 	}
 	// The settings of the server's pool mean nothing to these programs.
-	maps.DeleteFunc(query, func(name string, _ []string) bool { return strings.HasSuffix(name, "password") || strings.HasPrefix(name, "pool_") })
+	maps.DeleteFunc(query, func(name string, _ []string) bool {
+		return strings.HasSuffix(name, "password") || strings.HasPrefix(name, "pool_")
+	})
 	if descriptor, isPrivate := strings.CutPrefix(query.Get("host"), "/proc/self/"); isPrivate {
 		query.Set("host", fmt.Sprintf("/proc/%d/%s", os.Getpid(), descriptor))
 	}
