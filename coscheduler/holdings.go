@@ -74,21 +74,19 @@ func (s *Scheduler) hold(e *entry, n *node, share Share) {
 		job: e, node: n, cpus: bitset.Of(share.CPUs), gpus: bitset.Of(share.GPUs),
 		amount: placement.Resources{CPUs: len(share.CPUs), Memory: share.Memory, GPUs: len(share.GPUs)},
 	}
-	if s.busy(n).Meets(h.cpus) {
-		s.scratch.Copy(bitset.Set{})
-		s.scratch.Add(h.cpus)
-		for _, other := range n.holdings {
-			if s.scratch.Meets(other.cpus) {
-				h.overlaps, other.overlaps = append(h.overlaps, other), append(other.overlaps, h)
-			}
+	for other := range n.byCPU.Meeting(h.cpus) {
+		if !endsWith(other.overlaps, h) {
+			h.overlaps, other.overlaps = append(h.overlaps, other), append(other.overlaps, h)
 		}
 	}
+	n.byCPU.Insert(h.cpus, h)
 	e.holdings, n.holdings, n.held = append(e.holdings, h), append(n.holdings, h), plus(n.held, h.amount)
 }
 
 func (s *Scheduler) drop(h *holding) {
 	n := h.node
 	n.holdings, n.held = without(n.holdings, h), less(n.held, h.amount)
+	n.byCPU.Delete(h.cpus, h)
 	for _, other := range h.overlaps {
 		other.overlaps = without(other.overlaps, h)
 	}
@@ -98,6 +96,11 @@ func (s *Scheduler) drop(h *holding) {
 		}
 	}
 	s.forgetIfUnused(n)
+}
+
+// endsWith shows at once whether a member is in a list to which nothing else can have been added since.
+func endsWith[T comparable](list []T, member T) bool {
+	return len(list) > 0 && list[len(list)-1] == member
 }
 
 // without deletes a member from a list.

@@ -8,10 +8,7 @@ const maxTurns = 64
 func (e *entry) meetRivals() {
 	for _, own := range e.holdings {
 		for _, h := range own.overlaps {
-			// A job is added to its rival's list last, which shows at once whether they have met.
-			other := h.job
-			met := len(other.rivals) > 0 && other.rivals[len(other.rivals)-1] == e
-			if other != e && !met && !other.stranded {
+			if other := h.job; other != e && !other.stranded && !endsWith(other.rivals, e) {
 				e.rivals, other.rivals = append(e.rivals, other), append(other.rivals, e)
 				e.rivalSlots, other.rivalSlots = e.rivalSlots|1<<other.slot, other.rivalSlots|1<<e.slot
 			}
@@ -48,11 +45,8 @@ func (s *Scheduler) settle() {
 	for again := true; again; {
 		again = false
 		for _, e := range s.running {
-			if e.slot == 0 {
-				continue
-			}
-			if slot := lowestSlot(e.rivalSlots | promised); slot < e.slot {
-				s.move(e, slot)
+			if lower := uint64(1)<<uint(e.slot) - 1; lower&^(e.rivalSlots|promised) != 0 {
+				s.move(e, lowestSlot(e.rivalSlots|promised))
 				again, moved = true, true
 			}
 		}

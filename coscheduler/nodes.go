@@ -20,6 +20,7 @@ type node struct {
 	Node
 	listed   bool
 	holdings []*holding
+	byCPU    bitset.Index[*holding]
 	// held is the sum of the holdings, and blocked has the CPUs that they close to each of Scheduler.lanes.
 	held    placement.Resources
 	blocked []bitset.Set

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/huddle-sched/huddle/coscheduler/internal/bitset"
 	"github.com/huddle-sched/huddle/placement"
 )
 
@@ -47,7 +46,6 @@ type Scheduler struct {
 	numbered, told bool
 
 	offered []placement.Resources
-	scratch bitset.Set
 }
 
 // New returns a scheduler with no nodes and no jobs. config must pass Check.

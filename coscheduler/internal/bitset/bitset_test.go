@@ -19,3 +19,14 @@ func TestSetsSpanWords(t *testing.T) {
 		t.Errorf("the copy's lowest are %v, and the set has %d left", got, s.Count())
 	}
 }
+
+func TestAnIndexFindsTheSetsThatMeetOne(t *testing.T) {
+	var index Index[string]
+	index.Insert(Of([]int{1, 130}), "a")
+	index.Insert(Of([]int{2, 131}), "b")
+	index.Insert(Of([]int{131, 1}), "c")
+	index.Delete(Of([]int{1, 130}), "a")
+	if got := slices.Collect(index.Meeting(Of([]int{1, 130, 900}))); !slices.Equal(got, []string{"c"}) {
+		t.Errorf("it found %v", got)
+	}
+}

@@ -3,6 +3,7 @@ package batch
 
 import (
 	"cmp"
+	"container/heap"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/coscheduler"
-	"github.com/huddle-sched/huddle/coscheduler/internal/ordered"
 	"github.com/huddle-sched/huddle/placement"
 )
 
@@ -60,9 +60,9 @@ type replay struct {
 	now       time.Duration
 	// arrivals are the jobs still to come, in order.
 	arrivals []int
-	// runners is by job, and ends has those that are running, by their ends.
+	// runners is by job.
 	runners []runner
-	ends    ordered.Line[runner]
+	ends    ends
 }
 
 // Run replays a workload. At each instant it applies all ends, then all arrivals, and then schedules.
@@ -114,18 +114,17 @@ func (r *replay) nextEvent() time.Duration {
 	if len(r.arrivals) > 0 {
 		next = r.jobs[r.arrivals[0]].Submit
 	}
-	if first := r.ends.First(0); first != nil {
-		next = min(next, first.end)
+	if len(r.ends) > 0 {
+		next = min(next, r.ends[0].end)
 	}
 	return next
 }
 
 func (r *replay) finish() (ended int) {
-	for first := r.ends.First(0); first != nil && first.end <= r.now; first = r.ends.First(0) {
-		r.scheduler.Finish(r.now, first.job)
-		r.outcomes[first.job].End = r.now
-		r.ends.Delete(first.place())
-		ended++
+	for ; len(r.ends) > 0 && r.ends[0].end <= r.now; ended++ {
+		job := heap.Pop(&r.ends).(*runner).job
+		r.scheduler.Finish(r.now, job)
+		r.outcomes[job].End = r.now
 	}
 	return ended
 }
@@ -148,7 +147,7 @@ func (r *replay) schedule() {
 			r.outcomes[start.ID] = Outcome{ID: job.ID, Processors: job.Processors, Submit: job.Submit, Start: r.now}
 			running := &r.runners[start.ID]
 			*running = runner{job: start.ID, pace: 1, end: r.now + min(job.length(), endOfTime-r.now)}
-			r.ends.Insert(running.place(), 0, running)
+			heap.Push(&r.ends, running)
 		}
 		again = pass.Again
 	}
