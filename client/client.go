@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"github.com/huddle-sched/huddle/internal/token"
 )
 
@@ -135,5 +137,5 @@ func ReadAnswer(response *http.Response, answer any) error {
 	if answer == nil {
 		return nil
 	}
-	return json.Unmarshal(body, answer)
+	return jsonv2.Unmarshal(body, answer)
 }

@@ -3,12 +3,14 @@ package client
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/huddle-sched/huddle/cluster"
 )
@@ -52,9 +54,9 @@ func (c *Client) Logs(ctx context.Context, id string, reading Reading, each func
 		err := c.stream(ctx, path, func(body io.Reader) error {
 			// Lines are held back until one has a position, so that none is passed on twice.
 			var held []Output
-			for decoder := json.NewDecoder(body); ; {
+			for decoder := jsontext.NewDecoder(body); ; {
 				var line Output
-				if err := decoder.Decode(&line); errors.Is(err, io.EOF) {
+				if err := json.UnmarshalDecode(decoder, &line); errors.Is(err, io.EOF) {
 					return nil
 				} else if err != nil {
 					return err

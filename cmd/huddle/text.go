@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -22,9 +24,10 @@ func printJSON(value any) error {
 
 // printText aligns the tab-separated cells of what write writes.
 func printText(write func(io.Writer)) error {
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	buffered := bufio.NewWriter(os.Stdout) // A tabwriter writes each cell by itself.
+	w := tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)
 	write(w)
-	return w.Flush()
+	return cmp.Or(w.Flush(), buffered.Flush())
 }
 
 // row writes one line of cells. Text from a node cannot move the cursor or break the table.
@@ -43,7 +46,7 @@ func teller() func(string) {
 	var last string
 	return func(text string) {
 		if text != last && text != "" {
-			fmt.Fprintln(os.Stderr, text)
+			fmt.Fprintln(os.Stderr, harmless(text))
 			last = text
 		}
 	}

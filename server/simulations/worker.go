@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/server/simulations/study"
 	"github.com/huddle-sched/huddle/server/store"
@@ -95,7 +97,7 @@ func (s *Service) simulate(ctx context.Context, e *entry, t *task) ([]byte, erro
 		return nil, err
 	}
 	var packed bytes.Buffer
-	compressor := gzip.NewWriter(&packed)
+	compressor, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
 	err = errors.Join(json.NewEncoder(compressor).Encode(report), compressor.Close())
 	return packed.Bytes(), err
 }
@@ -103,7 +105,7 @@ func (s *Service) simulate(ctx context.Context, e *entry, t *task) ([]byte, erro
 func unpack(packed []byte) (report *client.SimulationReport, err error) {
 	text, err := gzip.NewReader(bytes.NewReader(packed))
 	if err == nil {
-		err = json.NewDecoder(text).Decode(&report)
+		err = jsonv2.UnmarshalRead(text, &report)
 	}
 	return report, err
 }

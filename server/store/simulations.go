@@ -35,4 +35,6 @@ func PutSimulation(simulation Simulation, report []byte) Write {
 }
 
 // KeepSimulations deletes all others.
-func KeepSimulations(ids []string) Write { return write(`DELETE FROM simulations WHERE id <> ALL ($1)`, ids) }
+func KeepSimulations(ids []string) Write {
+	return write(`DELETE FROM simulations WHERE id <> ALL ($1)`, ids)
+}

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/protocol"
 )
@@ -73,12 +75,14 @@ func (s *Store) Transfers(ctx context.Context, owner string, before int64, limit
 func (s *Store) Transfer(ctx context.Context, id string, withPieces bool) (_ client.Transfer, found bool, err error) {
 	rows, err := list[struct {
 		Answer client.Transfer
-		Pieces []client.TransferPiece
+		Pieces []byte
 	}](ctx, s, `SELECT answer, CASE WHEN $2 THEN pieces END FROM transfers WHERE id = $1`, id, withPieces)
 	if len(rows) == 0 {
 		return client.Transfer{}, false, err
 	}
-	rows[0].Answer.Transfers = rows[0].Pieces
+	if rows[0].Pieces != nil { // There may be 100,000s, which the driver's own decoder takes twice as long over.
+		err = json.Unmarshal(rows[0].Pieces, &rows[0].Answer.Transfers)
+	}
 	return rows[0].Answer, true, err
 }
 
