@@ -42,7 +42,7 @@ type stage struct {
 }
 
 func newStage(ctx, browser context.Context, binary lab.Binary, nodes int) (_ *stage, err error) {
-	s := &stage{browser: browser, began: time.Now(), tree: webtest.Tree(nodes)}
+	s := &stage{browser: browser, began: time.Now(), tree: twoPodsOrMore(nodes)}
 	if s.Daemon, err = daemon.Start(ctx, binary); err != nil {
 		return nil, err
 	}
@@ -54,9 +54,9 @@ func newStage(ctx, browser context.Context, binary lab.Binary, nodes int) (_ *st
 		return ignore(scene.Occupy(s.ctx, s.API, nodes-1, busyRanks))
 	})
 	s.fill = sync.OnceValue(func() error { return errors.Join(s.occupy(), s.enqueue(queuedPerNode*nodes)) })
-	real := &s.tree.Nodes[0]
-	real.CPUs = max(real.CPUs, nodes/nodesPerRank)
-	s.probe = s.Command("probe", "--join-file", "join.token", "--data-dir", "probe", "--name", real.Name, "--port", "0", "--cpus", fmt.Sprint(real.CPUs), "--run-as", "self")
+	first := &s.tree.Nodes[0]
+	first.CPUs = max(first.CPUs, nodes/nodesPerRank)
+	s.probe = s.Command("probe", "--join-file", "join.token", "--data-dir", "probe", "--name", first.Name, "--port", "0", "--cpus", fmt.Sprint(first.CPUs), "--run-as", "self")
 	if err := s.probe.Start(); err != nil {
 		return nil, errors.Join(err, s.Stop())
 	}
@@ -68,6 +68,18 @@ func newStage(ctx, browser context.Context, binary lab.Binary, nodes int) (_ *st
 		return nil, errors.Join(err, s.close())
 	}
 	return s, nil
+}
+
+// twoPodsOrMore keeps the network's shape at every size: with one pod, no traffic would cross the thin links to the core.
+func twoPodsOrMore(nodes int) cluster.Cluster {
+	tree := webtest.Tree(nodes)
+	if second := "pod1"; tree.Switches[2].Name != second {
+		for rack := 3; rack < len(tree.Switches); rack += 2 {
+			tree.Switches[rack].Uplink.To = second
+		}
+		tree.Switches = append(tree.Switches, cluster.Switch{Name: second, Uplink: new(*tree.Switches[1].Uplink)})
+	}
+	return tree
 }
 
 func (s *stage) close() error {
