@@ -127,7 +127,10 @@ func (s search) addCommandLines() (folders []string) {
 func (s search) check() {
 	for name, secret := range s.secrets {
 		raw := []byte(secret)
-		for _, form := range []string{secret, hex.EncodeToString(raw), base64.RawStdEncoding.EncodeToString(raw), base64.RawURLEncoding.EncodeToString(raw), strings.Trim(fmt.Sprint(raw), "[]")} {
+		for _, form := range []string{
+			secret, hex.EncodeToString(raw), strings.Trim(fmt.Sprintf("%d", raw), "[]"),
+			base64.RawStdEncoding.EncodeToString(raw), base64.RawURLEncoding.EncodeToString(raw),
+		} {
 			for place, text := range s.texts {
 				if at := strings.Index(text, form); at >= 0 {
 					s.Errorf("%s is in %.200s, after %q", name, place, text[max(0, at-100):at])

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/huddle-sched/huddle/client"
+	"github.com/huddle-sched/huddle/coscheduler/simulator/batch"
 	"github.com/huddle-sched/huddle/coscheduler/policy"
 	"github.com/huddle-sched/huddle/server/simulations/study"
 )
@@ -98,7 +99,7 @@ func simulateHere(ctx context.Context, given *simulateFlags) (report client.Simu
 	if err != nil {
 		return report, err
 	}
-	options := study.Options{Workers: runtime.GOMAXPROCS(0), Progress: progressTeller()}
+	options := study.Options{Workers: runtime.GOMAXPROCS(0), Progress: progressTeller(), MostJobs: batch.MaxJobs}
 	if given.timeline == "" {
 		return planned.Run(ctx, options)
 	}
