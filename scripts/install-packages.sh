@@ -46,14 +46,14 @@ needs_of_test() {
 	need libopenmpi-dev has_mpi_headers
 	need_programs openmpi-bin:mpirun gcc:gcc chromium:chromium iproute2:ip nftables:nft util-linux:unshare procps:pgrep \
 		docker-compose:docker-compose slurmctld:slurmctld slurmd:slurmd slurm-client:sbatch munge:munged git:git \
-		mpich:mpiexec.mpich prometheus:promtool systemd:systemd-analyze dpkg:dpkg-deb
+		lammps:lmp curl:curl python3:python3 mpich:mpiexec.mpich prometheus:promtool systemd:systemd-analyze dpkg:dpkg-deb
 	need libmpich-dev ls /usr/lib/*/libmpich.so
 	need libfaketime ls /usr/lib/*/faketime
 }
 
 needs_of_bench() {
 	needs_of_test
-	need_programs lammps:lmp iperf3:iperf3 wrk:wrk slurmrestd:slurmrestd curl:curl
+	need_programs iperf3:iperf3 wrk:wrk slurmrestd:slurmrestd
 	need libsimgrid-dev command -v smpirun
 	need python3-torch /usr/bin/python3 -c "import torch"
 	need slurm-wlm-jwt-plugin ls /usr/lib/*/slurm-wlm/auth_jwt.so
