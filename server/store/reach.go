@@ -41,6 +41,9 @@ func (r *reach) guard(dial pgconn.DialFunc) pgconn.DialFunc {
 		if spell.Err() != nil {
 			return nil, errAway
 		}
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(spell, cancel)()
 		conn, err := dial(ctx, network, address)
 		if err != nil {
 			return nil, err
