@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -19,6 +20,7 @@ func (r *routes) addTokens() {
 			if err != nil {
 				return client.Token{}, err
 			}
+			caller.Role = cmp.Or(caller.Role, client.Submit)
 			return r.Keyring.Create(ctx, caller)
 		})
 	route(r, forRole(client.Admin, operation(http.MethodGet, "/v1/tokens", "list-tokens", "List the tokens")),

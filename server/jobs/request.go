@@ -27,8 +27,6 @@ const (
 	maxCommandBytes = 2 << 20
 	maxPriority     = 1000
 	maxTimeLimit    = 10 * 366 * 24 * time.Hour
-	// maxBudget is short because the queue waits while a job is placed.
-	maxBudget = 10 * time.Second
 )
 
 // check fills in a request's defaults, and returns what it asks of the placer.
@@ -57,7 +55,7 @@ func check(request *client.JobRequest, caller client.Caller) (placer.Job, error)
 		return placer.Job{}, client.Invalid("priority", errors.New("only an admin may go above 0"))
 	}
 	request.Cosched = turns.Name
-	if err := errors.Join(checkDuration("time_limit", request.TimeLimit, time.Millisecond, maxTimeLimit), checkDuration("budget", request.Budget, 0, maxBudget)); err != nil {
+	if err := errors.Join(checkDuration("time_limit", request.TimeLimit, time.Millisecond, maxTimeLimit), checkDuration("budget", request.Budget, 0, placer.MaxHoldingBudget)); err != nil {
 		problem, _ := errors.AsType[*client.Problem](err)
 		return placer.Job{}, problem
 	}

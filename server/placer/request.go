@@ -17,8 +17,10 @@ import (
 
 // Limits on a request's durations.
 const (
-	MaxBudget  = 10 * time.Minute
-	MaxReserve = 366 * 24 * time.Hour
+	MaxBudget = 10 * time.Minute
+	// MaxHoldingBudget is for what takes resources, since the queue and other reservations wait for it.
+	MaxHoldingBudget = 10 * time.Second
+	MaxReserve       = 366 * 24 * time.Hour
 )
 
 // cheapRanks is the size up to which any pattern takes a few megabytes.
@@ -54,7 +56,11 @@ func Parse(request client.PlacementRequest, read *traffic.Matrix) (job Job, err 
 		}
 	}
 	if request.Budget != "" {
-		budget, err := ParseDuration("budget", request.Budget, 0, MaxBudget)
+		most := MaxBudget
+		if request.Reserve != "" {
+			most = MaxHoldingBudget
+		}
+		budget, err := ParseDuration("budget", request.Budget, 0, most)
 		if err != nil {
 			return job, err
 		}
