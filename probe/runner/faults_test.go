@@ -74,6 +74,19 @@ func TestAShimThatIsToldToStopEndsItsJobFirst(t *testing.T) {
 	}
 }
 
+func TestASpoolThatACrashCutShortIsStillClearedAway(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.mu.Lock()
+	n.output["a"] = make([]byte, 1000)
+	n.mu.Unlock()
+	n.launch("a", script(1, "echo less"))
+	n.await("a", protocol.Ended)
+	n.orders.Launches = nil
+	n.obey()
+	eventually(t, "its folder is gone", func() bool { _, err := os.Stat(string(n.folder("a"))); return err != nil })
+}
+
 func TestTheTimeLimitHoldsWithNoProbe(t *testing.T) {
 	t.Parallel()
 	n, spec := newNode(t), script(1, parentAndChild)

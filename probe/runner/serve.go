@@ -110,14 +110,14 @@ func (l *launch) sendOutput(ctx context.Context, streams Streams) {
 		if err == nil {
 			next, err = streams.SendOutput(ctx, l.id, offset, chunk[:whole])
 		}
-		first, end := l.folder.Output().Bounds()
+		first, _ := l.folder.Output().Bounds()
 		switch {
 		case errors.Is(err, protocol.ErrUnwanted):
 			offset += int64(whole)
-		case err != nil || next == offset || next < first || next > end:
+		case err != nil || next == offset || next < first:
 			pause(ctx)
 		default:
-			offset = next
+			offset = next // After a crash of the machine, that may be more than the spool has.
 		}
 	}
 }
