@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net"
 	"net/netip"
 	"time"
@@ -80,6 +81,9 @@ func (c Config) Check() error {
 	}
 	if c.ProbeMode != "" && c.ProbeMode.Check() != nil {
 		return fmt.Errorf("--probing: %w", c.ProbeMode.Check())
+	}
+	if c.Port == math.MaxUint16 {
+		return errors.New("--port must be below 65535, since gossip uses the next")
 	}
 	if c.Keep < 1 || c.Grace < 0 {
 		return errors.New("--keep must be at least 1, and --grace not negative")

@@ -42,6 +42,7 @@ func TestInputPastALimitIsRefusedInLittleMemory(t *testing.T) {
 		{"run --file F", megabytesOf("#", 5), "limit of 4.0 MiB"},
 		{"place --cluster two.yaml --pattern halo3d:1024x1024x2", "", "limit of 1048576 ranks"},
 		{"place --cluster two.yaml --ranks 010", "", "leading zero"},
+		{"probe --port 65535", "", "below 65535"},
 		{"network --wait -1s", "", "must be from 0s to 24000h"},
 		{"network --wait 24001h", "", "must be from 0s to 24000h"},
 		{"simulate --pattern halo3d:128x128x64", "", "at most 65536 ranks"},

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,6 +43,9 @@ Each flag is also an environment variable: HUDDLE_JOIN_FILE for --join-file.`,
 	gpus := flags.Uint16("gpus", 0, "GPUs to offer (default: those that the probe finds)")
 	labels := flags.StringSlice("label", nil, "a label, as key=value; may be repeated")
 	cmd.RunE = action(func(cmd *cobra.Command, _ []string) (err error) {
+		if config.Port == math.MaxUint16 {
+			return badInput{errors.New("--port must be below 65535, since gossip uses the next")}
+		}
 		if flags.Changed("cpus") {
 			config.CPUs = int(*cpus)
 		}

@@ -70,7 +70,7 @@ func decodeWithin[T any](text []byte, options json.Options) (value T, err error)
 		return value, err
 	}
 	if _, err := feed.decoder.ReadToken(); !errors.Is(err, io.EOF) {
-		return value, errors.New("there is more text after its value")
+		return value, errors.New("there is more text after top-level value")
 	}
 	return value, nil
 }

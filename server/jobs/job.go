@@ -133,7 +133,7 @@ func (s *Service) settle(j *job, row *store.Job) {
 	switch {
 	case !isLive(row):
 		s.untrack(j, cmp.Or(row.Launch, before.Launch))
-		delete(s.jobs, row.ID)
+		s.forget(row.ID)
 		s.planner.finish(id)
 	case row.Launch == nil && before.Launch != nil:
 		s.untrack(j, before.Launch)

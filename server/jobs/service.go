@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/coscheduler"
 	"github.com/huddle-sched/huddle/internal/protocol"
 	"github.com/huddle-sched/huddle/server/state"
@@ -46,6 +47,8 @@ type Service struct {
 
 	mu     sync.Mutex
 	lastID int64
+	// bulk adds up bulkOf the jobs.
+	bulk cluster.Bytes
 	// lastStanding keeps the queue's order unique.
 	lastStanding int64
 	// jobs are the queued ones and those that hold something, which are also in launched.
@@ -72,7 +75,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	s.lastID = lastID
 	for _, row := range rows {
 		j := s.newJob(row)
-		if s.jobs[row.ID] = j; row.Launch == nil {
+		if s.remember(j); row.Launch == nil {
 			s.planner.submit(j)
 			continue
 		}

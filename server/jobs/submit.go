@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net/http"
 	"strconv"
 	"time"
 
@@ -16,11 +15,8 @@ import (
 	"github.com/huddle-sched/huddle/server/store"
 )
 
-const (
-	maxJobs = 1_000_000
-	// savePatience is how long a cancellation waits to be stored.
-	savePatience = 10 * time.Second
-)
+// savePatience is how long a cancellation waits to be stored.
+const savePatience = 10 * time.Second
 
 // Submit queues a job, and returns once that is durable. One that could not run even on the idle cluster is refused.
 func (s *Service) Submit(ctx context.Context, request client.JobRequest, caller client.Caller, repeat state.Idempotency) (client.Job, error) {
@@ -66,7 +62,7 @@ func (s *Service) Submit(ctx context.Context, request client.JobRequest, caller 
 		s.change(j)
 		return client.Job{}, err
 	}
-	s.jobs[row.ID] = j
+	s.remember(j)
 	s.Submitted++
 	s.planner.submit(j)
 	s.Live.Signal("jobs")
@@ -102,8 +98,8 @@ func split(request client.JobRequest, caller client.Caller, asked placement.Requ
 func (s *Service) number(row *store.Job) (standing int64, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.jobs) >= maxJobs {
-		return 0, client.NewProblem(http.StatusTooManyRequests, "the queue is full, at %d jobs: try again when some have ended", maxJobs)
+	if err := s.checkRoom(row); err != nil {
+		return 0, err
 	}
 	s.lastID++
 	row.ID, row.Answer.ID, row.Answer.SubmittedAt = s.lastID, strconv.FormatInt(s.lastID, 10), now()
