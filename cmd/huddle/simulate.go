@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/huddle-sched/huddle/client"
-	"github.com/huddle-sched/huddle/coscheduler/simulator/batch"
 	"github.com/huddle-sched/huddle/coscheduler/policy"
+	"github.com/huddle-sched/huddle/coscheduler/simulator/batch"
 	"github.com/huddle-sched/huddle/server/simulations/study"
 )
 
