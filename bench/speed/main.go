@@ -66,7 +66,7 @@ func run(ctx context.Context) error {
 		}
 	}
 	if len(rows) == 0 {
-		return fmt.Errorf("-only %s matches no row", only)
+		return fmt.Errorf("-only %s matches no feature", only)
 	}
 	binary, err := loadBinary()
 	if err != nil {
@@ -109,7 +109,7 @@ func report(rows []*row) {
 		growth := r.seconds[2] / r.seconds[1]
 		verdict := fmt.Sprintf("%.1fx", growth)
 		if growth > mostGrowth {
-			verdict, marked = "**"+verdict+", too fast**", marked+1
+			verdict, marked = "**"+verdict+", faster than its job**", marked+1
 		}
 		harness.Row(append(cells, verdict)...)
 	}

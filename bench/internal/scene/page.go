@@ -5,9 +5,13 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/chromedp/chromedp"
 )
+
+// drawPatience only bounds a failure.
+const drawPatience = 2 * time.Minute
 
 //go:embed page.js
 var timer string
@@ -22,6 +26,8 @@ func Load(browser context.Context, address string) (seconds float64, err error) 
 func Submit(browser context.Context, address string, fields map[string]string) (seconds float64, err error) {
 	tab, closeTab := chromedp.NewContext(browser)
 	defer closeTab()
+	tab, stop := context.WithTimeout(tab, drawPatience)
+	defer stop()
 	values, err := json.Marshal(fields)
 	if err == nil {
 		err = chromedp.Do(tab, chromedp.Navigate(address))
