@@ -11,7 +11,7 @@ import (
 const module = "github.com/huddle-sched/huddle/"
 
 // Every folder may import these, which import nothing of Huddle's.
-var leaves = []string{"internal/table", "internal/token", "internal/datadir"}
+var leaves = []string{"internal/table", "internal/token", "internal/datadir", "internal/wait"}
 
 // mayImport lists what else each folder may import, besides itself.
 var mayImport = map[string][]string{
@@ -27,6 +27,7 @@ var mayImport = map[string][]string{
 	"internal/table":    {},
 	"internal/token":    {},
 	"internal/datadir":  {},
+	"internal/wait":     {},
 	"internal/protocol": {"cluster", "coscheduler"},
 	"internal/gossip":   {"cluster"},
 	"internal/postgres": {"cluster"},

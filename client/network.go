@@ -9,6 +9,7 @@ import (
 
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/internal/token"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 // ProbeMode says which tests the server hands out.
@@ -98,7 +99,7 @@ func (c *Client) AwaitDiscovery(ctx context.Context, nodes int, patience time.Du
 		default:
 			progress(status)
 		}
-		if !pause(ctx, discoveryPoll) {
+		if !wait.For(ctx, discoveryPoll) {
 			return ctx.Err()
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/internal/token"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 const (
@@ -41,7 +42,7 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte, rea
 				return read(response)
 			}
 		}
-		if !hopeful || time.Now().After(deadline) || !pause(ctx, retryPause) {
+		if !hopeful || time.Now().After(deadline) || !wait.For(ctx, retryPause) {
 			return err
 		}
 	}
@@ -58,14 +59,4 @@ func (c *Client) sendTo(ctx context.Context, method, address string, body []byte
 		request.Header.Set("Idempotency-Key", key)
 	}
 	return c.http.Do(request)
-}
-
-// pause reports whether ctx outlasted the wait.
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
-	}
 }

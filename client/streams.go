@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/huddle-sched/huddle/cluster"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 const (
@@ -72,7 +73,7 @@ func (c *Client) Logs(ctx context.Context, id string, reading Reading, each func
 				from, held = max(from, line.Position), held[:0]
 			}
 		})
-		if !reading.Follow || refusal != nil || !mayPass(err) || !pause(ctx, reconnectPause) {
+		if !reading.Follow || refusal != nil || !mayPass(err) || !wait.For(ctx, reconnectPause) {
 			return err
 		}
 		if reading.Lost != nil {
@@ -98,7 +99,7 @@ func (c *Client) SendInput(ctx context.Context, id string, input io.Reader) erro
 		for taken := (InputTaken{Offset: -1}); taken.Offset < offset+int64(size); {
 			err := c.send(ctx, http.MethodPost, fmt.Sprintf("%s/input?offset=%d&end=%t", jobPath(id), offset, end), piece[:size],
 				func(response *http.Response) error { return ReadAnswer(response, &taken) })
-			if err != nil && (!mayPass(err) || !pause(ctx, reconnectPause)) {
+			if err != nil && (!mayPass(err) || !wait.For(ctx, reconnectPause)) {
 				return err
 			}
 		}

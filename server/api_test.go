@@ -18,7 +18,7 @@ import (
 	"github.com/huddle-sched/huddle/server"
 )
 
-func TestEveryRouteButHealthNeedsTheAdminToken(t *testing.T) {
+func TestEveryRouteButHealthRefusesAWrongToken(t *testing.T) {
 	s := newSite(t)
 	var description struct{ Paths map[string]map[string]any }
 	if err := json.Unmarshal([]byte(s.send("GET", "/openapi.json", "", "Authorization", "").body), &description); err != nil || len(description.Paths) < 15 {
@@ -29,7 +29,7 @@ func TestEveryRouteButHealthNeedsTheAdminToken(t *testing.T) {
 	for path, methods := range description.Paths {
 		for method := range methods {
 			for shown, want := range map[string]int{"": 401, "Bearer nonsense": 401, "Bearer " + forged.Encode(): 401, "Bearer " + s.JoinToken: 403} {
-				if !strings.HasPrefix(path, "/v1/") {
+				if path == "/healthz" || path == "/readyz" {
 					want = http.StatusOK
 				}
 				got := s.send(strings.ToUpper(method), regexp.MustCompile(`\{.*\}`).ReplaceAllString(path, "x"), "", "Authorization", shown)

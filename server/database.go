@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/internal/postgres"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/store"
 )
 
@@ -40,7 +41,7 @@ func (s *Server) openDatabase(ctx context.Context) error {
 	patience, cancel := context.WithTimeout(ctx, databasePatience)
 	defer cancel()
 	for err = s.store.Ping(patience); err != nil; err = s.store.Ping(patience) {
-		if store.IsRefusal(err) || !pause(patience, retryPause) {
+		if store.IsRefusal(err) || !wait.For(patience, retryPause) {
 			return fmt.Errorf("reaching the database: %w", err)
 		}
 	}
@@ -63,14 +64,4 @@ func (s *Server) watchDatabase() {
 			}
 		})
 	})
-}
-
-// pause reports whether ctx outlasted the wait.
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
-	}
 }

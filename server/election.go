@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/client"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/api"
 	"github.com/huddle-sched/huddle/server/store"
 )
@@ -26,7 +27,7 @@ func (s *Server) takePart(ctx context.Context, ready func()) {
 	var awayAt time.Time
 	stopFollowing := func() {}
 	defer func() { stopFollowing() }()
-	for first := true; first || pause(ctx, retryPause); first = false {
+	for first := true; first || wait.For(ctx, retryPause); first = false {
 		if s.store.Away() != nil {
 			awayAt = time.Now()
 		}
@@ -82,7 +83,7 @@ func (s *Server) keepLease(ctx context.Context, epoch int64) error {
 		defer cancel()
 		return s.store.RenewLease(ctx, epoch, term)
 	}
-	for pause(ctx, leaseRenewal) {
+	for wait.For(ctx, leaseRenewal) {
 		// While the database is away no one else can take the lease, unless it is away from this server alone.
 		if err := renew(ctx, leaseTerm); errors.Is(err, store.ErrDeposed) || err != nil && s.knownLeader(ctx, true).Epoch > epoch {
 			return store.ErrDeposed
@@ -128,7 +129,7 @@ func (s *Server) allAddresses() []string {
 
 // keepInTouch takes in the other servers' addresses and tokens.
 func (s *Server) keepInTouch(ctx context.Context) {
-	for pause(ctx, meetEvery) {
+	for wait.For(ctx, meetEvery) {
 		brief, cancel := context.WithTimeout(ctx, leaseTerm)
 		if s.meet(brief) == nil && s.keys.tokens.Reload(brief) == nil {
 			_, _, _ = s.writeTokens(brief, client.Token{}) // It is tried again in a moment.

@@ -12,6 +12,7 @@ import (
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/gossip"
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/api"
 	"github.com/huddle-sched/huddle/server/jobs"
 	"github.com/huddle-sched/huddle/server/simulations"
@@ -87,7 +88,7 @@ func (s *Server) startServices(ctx context.Context, epoch int64, workers *sync.W
 
 // introduceServers makes the probes connect again when a server is added, since that is when they learn of servers.
 func (s *Server) introduceServers(ctx context.Context, live *state.State) {
-	for told := s.allAddresses(); pause(ctx, retryPause); {
+	for told := s.allAddresses(); wait.For(ctx, retryPause); {
 		if all := s.allAddresses(); slices.ContainsFunc(all, func(address string) bool { return !slices.Contains(told, address) }) {
 			told = all
 			live.HangUp()

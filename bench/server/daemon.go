@@ -17,6 +17,7 @@ import (
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/internal/lab"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 const discoveryPatience = 20 * time.Minute
@@ -59,13 +60,13 @@ func (d *subject) reportCost(ctx context.Context, title string, planted cluster.
 			step = status.Step
 			fmt.Fprintf(os.Stderr, "%3.0f s: %d joined, %s\n", time.Since(began.at).Seconds(), status.Joined, step)
 		}
-		sleep(ctx, time.Second)
+		wait.For(ctx, time.Second)
 	})
 	if err != nil {
 		return err
 	}
 	discovered := d.usage()
-	sleep(ctx, cmp.Or(*span, 90*time.Second))
+	wait.For(ctx, cmp.Or(*span, 90*time.Second))
 	ended := d.usage()
 	found, err := d.API.Cluster(ctx)
 	if err != nil {

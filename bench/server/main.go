@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"github.com/huddle-sched/huddle/bench/internal/daemon"
 	"github.com/huddle-sched/huddle/internal/lab"
@@ -55,11 +54,4 @@ func run(ctx context.Context, benchmark func(context.Context, *subject) error) e
 		return err
 	}
 	return errors.Join(benchmark(ctx, &subject{d}), d.Stop())
-}
-
-func sleep(ctx context.Context, wait time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(wait):
-	}
 }

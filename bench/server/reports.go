@@ -17,6 +17,7 @@ import (
 	"github.com/huddle-sched/huddle/internal/gossip"
 	"github.com/huddle-sched/huddle/internal/protocol"
 	"github.com/huddle-sched/huddle/internal/puppet"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 const (
@@ -83,7 +84,7 @@ func (g *generator) play(ctx context.Context, joinToken string, number int) erro
 		return protocol.Sample{Node: id, Instance: puppet.Instance, Sequence: sequence.Add(1), CPU: rand.Float64() / 2, UsedMemory: 1 << 30}
 	}
 	go func() {
-		for sleep(ctx, rand.N(protocol.SampleInterval)); ctx.Err() == nil; sleep(ctx, protocol.SampleInterval) {
+		for wait.For(ctx, rand.N(protocol.SampleInterval)); ctx.Err() == nil; wait.For(ctx, protocol.SampleInterval) {
 			signed, _ := sample().Sign(p.Key)
 			_ = g.member.Send(p.Welcome.GossipMember, signed) // The server asks for what does not arrive.
 		}

@@ -23,6 +23,7 @@ import (
 	"github.com/huddle-sched/huddle/bench/internal/scene"
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/lab"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 const (
@@ -63,7 +64,7 @@ func (d *subject) joinWorkers(ctx context.Context, count int) error {
 	for i := range planted.Nodes {
 		planted.Nodes[i].CPUs = 1
 	}
-	defer sleep(ctx, 2*time.Second)
+	defer wait.For(ctx, 2*time.Second)
 	return scene.Populate(ctx, d.API, d.JoinToken, planted, planted.Nodes)
 }
 

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 const (
@@ -182,7 +183,7 @@ func (r *request) failsOn(err error) bool {
 	defer r.mu.Unlock()
 	if isPermanent && r.failure == nil {
 		r.failure = err
-		nudge(r.news)
+		wait.Nudge(r.news)
 	}
 	return isPermanent
 }
@@ -202,11 +203,4 @@ func (r *request) report(ctx context.Context, patience time.Duration) (result pr
 		}
 	}
 	return result, r.failure
-}
-
-func nudge(signal chan struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 const chunkBytes = 64 << 10
@@ -71,7 +72,7 @@ func (r *request) send(conn net.Conn, files []protocol.File, wants []want) {
 	s := &sender{folder: r.folder, out: bufio.NewWriterSize(conn, chunkBytes+sha256.Size), granted: make(chan struct{}, 1), chunk: make([]byte, chunkBytes)}
 	go func() {
 		defer close(s.granted)
-		for limit := int64(0); binary.Read(conn, binary.BigEndian, &limit) == nil; nudge(s.granted) {
+		for limit := int64(0); binary.Read(conn, binary.BigEndian, &limit) == nil; wait.Nudge(s.granted) {
 			s.limit.Store(limit)
 		}
 	}()

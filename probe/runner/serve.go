@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/probe/runner/shim"
 )
 
@@ -115,7 +116,7 @@ func (l *launch) sendOutput(ctx context.Context, streams Streams) {
 		case errors.Is(err, protocol.ErrUnwanted):
 			offset += int64(whole)
 		case err != nil || next == offset || next < first:
-			pause(ctx)
+			wait.For(ctx, streamPause)
 		default:
 			offset = next // After a crash of the machine, that may be more than the spool has.
 		}
@@ -130,7 +131,7 @@ func (l *launch) fetchInput(ctx context.Context, streams Streams) {
 	defer writer.Close()
 	for ctx.Err() == nil && l.currentStatus().Phase != protocol.Ended {
 		if writer.Holds(mostUnread) {
-			pause(ctx)
+			wait.For(ctx, streamPause)
 			continue
 		}
 		input, err := streams.FetchInput(ctx, l.id, writer.End())
@@ -144,16 +145,9 @@ func (l *launch) fetchInput(ctx context.Context, streams Streams) {
 			err = l.folder.EndInput()
 		}
 		if l.wished.Send(); err != nil {
-			pause(ctx)
+			wait.For(ctx, streamPause)
 		} else if input.End {
 			return
 		}
-	}
-}
-
-func pause(ctx context.Context) {
-	select {
-	case <-time.After(streamPause):
-	case <-ctx.Done():
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/store"
 )
 
@@ -68,7 +69,7 @@ func (s *Service) GiveInput(ctx context.Context, nodeID, launch string, offset i
 			input.Data, err = s.inputFrom(ctx, stream, offset)
 		}
 		input.End = source.Ended && offset+int64(len(input.Data)) >= source.Sent
-		if err != nil || input.End || len(input.Data) > 0 || time.Now().After(deadline) || !pause(ctx, time.Until(deadline), moved) {
+		if err != nil || input.End || len(input.Data) > 0 || time.Now().After(deadline) || !wait.ForSignal(ctx, time.Until(deadline), moved) {
 			return input, store.Unavailable(err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/coscheduler"
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/store"
 )
 
@@ -50,7 +51,7 @@ func (s *Service) change(j *job) *store.Job {
 			next.Launch.Shares = slices.Clone(next.Launch.Shares)
 		}
 		j.decided, s.unsaved[j] = &next, true
-		nudge(s.saving)
+		wait.Nudge(s.saving)
 	}
 	return j.decided
 }
@@ -69,7 +70,7 @@ func isLive(row *store.Job) bool {
 
 // keepSaving stores all that has been decided in one commit, and tries again until the database takes it.
 func (s *Service) keepSaving(ctx context.Context) {
-	for pause(ctx, time.Minute, s.saving) {
+	for wait.ForSignal(ctx, time.Minute, s.saving) {
 		rows, writes := s.takeUnsaved()
 		err := s.Live.Commit(writes...)
 		s.mu.Lock()
@@ -82,7 +83,7 @@ func (s *Service) keepSaving(ctx context.Context) {
 		}
 		s.mu.Unlock()
 		if err != nil {
-			pause(ctx, tick, nil)
+			wait.For(ctx, tick)
 		}
 	}
 }

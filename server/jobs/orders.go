@@ -10,6 +10,7 @@ import (
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/store"
 )
 
@@ -57,7 +58,7 @@ func (d *dispatcher) dropIfIdle(id string) {
 
 func (p *post) wake() {
 	if p != nil && p.line != nil {
-		nudge(p.line.wake)
+		wait.Nudge(p.line.wake)
 	}
 }
 
@@ -126,13 +127,13 @@ func (s *Service) hear(l *line, report protocol.Report) {
 	if s.reference == nil {
 		s.chooseReference()
 	}
-	nudge(l.wake)
+	wait.Nudge(l.wake)
 }
 
 // keepOrdering sends a probe its orders whenever they differ from the last.
 func (s *Service) keepOrdering(ctx context.Context, l *line, send func(protocol.Orders) error) {
 	var last protocol.Orders
-	for pause(ctx, time.Hour, l.wake) {
+	for wait.ForSignal(ctx, time.Hour, l.wake) {
 		s.mu.Lock()
 		s.sequence++
 		orders, sequence := s.ordersFor(l, last.Timetable), s.sequence

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/coscheduler"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/placement"
 	"github.com/huddle-sched/huddle/server/state"
 	"github.com/huddle-sched/huddle/server/store"
@@ -52,7 +53,7 @@ func (p *planner) tell(news func(now time.Duration)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.news = append(p.news, news)
-	nudge(p.wake)
+	wait.Nudge(p.wake)
 }
 
 func (p *planner) submit(j *job) { p.tell(func(time.Duration) { p.scheduler.Submit(j.wish.Job) }) }
@@ -107,7 +108,7 @@ func (p *planner) run(ctx context.Context) {
 			continue
 		}
 		if len(pass.Starts) == 0 {
-			pause(ctx, min(restAfterPass*time.Since(began), longestRest), nil)
+			wait.For(ctx, min(restAfterPass*time.Since(began), longestRest))
 		}
 		published := p.service.Live.Published()
 		if p.service.Census().Queued == 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/coscheduler"
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/state"
 	"github.com/huddle-sched/huddle/server/store"
 )
@@ -100,25 +101,8 @@ func (s *Service) Run(ctx context.Context) {
 	defer workers.Wait()
 	workers.Go(func() { s.planner.run(ctx) })
 	workers.Go(func() { s.keepSaving(ctx) })
-	for pause(ctx, tick, nil) {
+	for wait.For(ctx, tick) {
 		s.watchNodes()
 		s.taps.sweep()
-	}
-}
-
-// pause waits for a while, or for a signal, and reports whether ctx goes on.
-func pause(ctx context.Context, wait time.Duration, signal <-chan struct{}) bool {
-	select {
-	case <-ctx.Done():
-	case <-signal:
-	case <-time.After(wait):
-	}
-	return ctx.Err() == nil
-}
-
-func nudge(signal chan struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/coscheduler"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/placement"
 	"github.com/huddle-sched/huddle/server/placer"
 	"github.com/huddle-sched/huddle/server/state"
@@ -124,7 +125,7 @@ func (s *Service) Cancel(ctx context.Context, caller client.Caller, id string) (
 	patience, cancel := context.WithTimeout(ctx, savePatience)
 	defer cancel()
 	for err == nil && !row.Answer.State.IsFinal() && (row.Launch == nil || row.Launch.Outcome.State == "") {
-		if !pause(patience, savePatience, changed) {
+		if !wait.ForSignal(patience, savePatience, changed) {
 			return client.Job{}, store.Unavailable(patience.Err())
 		}
 		row, changed, err = s.find(ctx, id, caller.MayChange)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/store"
 )
 
@@ -118,7 +119,7 @@ func (t *tap) awaitRoom(ctx context.Context, end int64) bool {
 		if end-window < read {
 			return true
 		}
-		if !pause(ctx, longPoll, moved) {
+		if !wait.ForSignal(ctx, longPoll, moved) {
 			return false
 		}
 	}

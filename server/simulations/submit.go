@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/client"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/placer"
 	"github.com/huddle-sched/huddle/server/simulations/study"
 	"github.com/huddle-sched/huddle/server/state"
@@ -53,10 +54,7 @@ func (s *Service) Submit(ctx context.Context, caller client.Caller, request clie
 		return client.Simulation{}, err
 	}
 	s.change(func() { s.all = append(s.all, e) })
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	wait.Nudge(s.wake)
 	return answer, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/store"
 )
 
@@ -38,7 +39,7 @@ func newCommitter(database *store.Store, epoch int64) *committer {
 
 // submit never blocks, so it may be called under a lock to fix the order.
 // The function returned waits until the writes are durable. After an error they may or may not be.
-func (c *committer) submit(writes ...store.Write) (wait func() error) {
+func (c *committer) submit(writes ...store.Write) (durable func() error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.stopped {
@@ -49,7 +50,7 @@ func (c *committer) submit(writes ...store.Write) (wait func() error) {
 	}
 	g := c.waiting
 	g.writes = append(g.writes, writes...)
-	nudge(c.wake)
+	wait.Nudge(c.wake)
 	return func() error {
 		<-g.done
 		return g.err
@@ -61,7 +62,7 @@ func (c *committer) insist(write store.Write) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.owed = append(c.owed, write)
-	nudge(c.wake)
+	wait.Nudge(c.wake)
 }
 
 func (c *committer) run(ctx context.Context) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster/infer"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/store"
 )
 
@@ -22,7 +23,7 @@ const (
 // steerDiscovery wakes the discovery loop, and stops a pass that the cluster has outgrown.
 func (s *State) steerDiscovery() {
 	if s.running == nil {
-		nudge(s.wake)
+		wait.Nudge(s.wake)
 	} else if alive, pending := s.census(); pending > 0 && infer.Outgrows(len(alive), s.running.nodes) {
 		s.running.cancel()
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 const (
@@ -57,7 +58,7 @@ func (s *State) Serve(ctx context.Context, conn *protocol.Conn, key ed25519.Publ
 	if n.session == joining {
 		n.session, n.left, n.presentAt = nil, protocol.Left(err), time.Now()
 		s.unsaved[n.id] = true
-		nudge(s.changed)
+		wait.Nudge(s.changed)
 	}
 }
 
@@ -151,6 +152,6 @@ func (s *State) install(id string, joining *session) *node {
 	n.session, n.left, n.heardAt, n.presentAt = joining, false, time.Now(), time.Now()
 	s.setState(n, client.Alive)
 	s.unsaved[id], s.networkChanged, s.joinedAt = true, true, time.Now()
-	nudge(s.changed)
+	wait.Nudge(s.changed)
 	return n
 }

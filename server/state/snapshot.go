@@ -8,6 +8,7 @@ import (
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/cluster/infer"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/placement"
 )
 
@@ -84,7 +85,7 @@ func (s *State) publish() {
 		}
 	}
 	s.snapshot.Store(next)
-	nudge(s.published)
+	wait.Nudge(s.published)
 }
 
 // reservable is poolFor, less what is promised to the head of the queue.

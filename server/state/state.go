@@ -157,13 +157,6 @@ func (s *State) decide(ctx context.Context, plan func() ([]store.Write, error), 
 	return nil
 }
 
-func nudge(signal chan struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
-}
-
 func notFound(kind, name string) error {
 	return client.NewProblem(http.StatusNotFound, "there is no %s %q", kind, name)
 }

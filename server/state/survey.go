@@ -8,6 +8,7 @@ import (
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster/infer"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/discovery"
 	"github.com/huddle-sched/huddle/server/store"
 )
@@ -140,5 +141,5 @@ func (s *State) interrupt() {
 	if s.running != nil {
 		s.running.cancel()
 	}
-	nudge(s.wake)
+	wait.Nudge(s.wake)
 }

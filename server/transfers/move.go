@@ -10,6 +10,7 @@ import (
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/store"
 )
 
@@ -91,7 +92,7 @@ func (s *Service) carryOut(ctx context.Context, m *move) {
 	for ctx.Err() == nil {
 		err := s.prepare(ctx, m)
 		if s.noteTrouble(m, "", err); err != nil {
-			sleep(ctx, retryPause)
+			wait.For(ctx, retryPause)
 			continue
 		}
 		s.joinRounds(m, true)

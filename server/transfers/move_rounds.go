@@ -9,6 +9,7 @@ import (
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/coscheduler/transfer"
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/state"
 )
 
@@ -28,10 +29,7 @@ func (s *Service) joinRounds(m *move, joins bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if m.inRounds || joins {
-		select {
-		case s.replan <- struct{}{}:
-		default:
-		}
+		wait.Nudge(s.replan)
 	}
 	m.inRounds = joins
 }
@@ -57,7 +55,7 @@ func (s *Service) runMoveRounds(ctx context.Context) {
 		endRound()
 		s.notePlans(members, plans)
 		endRound = s.hand(ctx, round, timetables)
-		sleep(ctx, collectFor)
+		wait.For(ctx, collectFor)
 	}
 }
 

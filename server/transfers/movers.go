@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 const (
@@ -136,7 +137,7 @@ func (s *Service) follow(ctx context.Context, m *move) {
 			}
 			s.noteTrouble(m, name, trouble)
 			if s.noteProgress(m, result.Progress); err != nil {
-				sleep(ctx, retryPause)
+				wait.For(ctx, retryPause)
 			}
 		}
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/huddle-sched/huddle/coscheduler/transfer"
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/state"
 )
 
@@ -59,7 +60,7 @@ func (s *Service) hand(ctx context.Context, round protocol.Round, tables timetab
 	began := time.Now()
 	for node, table := range tables {
 		s.workers.Go(func() {
-			for table.Round = round; ctx.Err() == nil; sleep(ctx, retryPause) {
+			for table.Round = round; ctx.Err() == nil; wait.For(ctx, retryPause) {
 				if _, err := s.state.Call(ctx, node, protocol.Task{Transfer: &protocol.TransferTask{Timetable: table}}); err == nil {
 					return
 				}

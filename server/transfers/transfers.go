@@ -13,6 +13,7 @@ import (
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/state"
 	"github.com/huddle-sched/huddle/server/store"
 )
@@ -138,18 +139,9 @@ func (s *Service) answer(m *move, withPieces bool) client.Transfer {
 // persist reports whether the writes became durable before the server stopped leading.
 func (s *Service) persist(writes ...store.Write) bool {
 	for s.state.Commit(writes...) != nil {
-		if !sleep(s.ctx, retryPause) {
+		if !wait.For(s.ctx, retryPause) {
 			return false
 		}
 	}
 	return true
-}
-
-// sleep reports whether ctx lasted.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 // Processes are a launch's, which can be stopped and resumed together.
@@ -88,10 +89,7 @@ func (s *Switcher) SetTimetable(next protocol.Timetable) {
 		wasFollowing := s.timetables.haveRows()
 		if next.Reference.ID != s.timetables.latest().Reference.ID || !wasFollowing {
 			s.estimate = Estimate{}
-			select {
-			case s.newReference <- struct{}{}:
-			default:
-			}
+			wait.Nudge(s.newReference)
 		}
 		if !wasFollowing && len(next.Rows) == 0 {
 			s.timetables = nil
