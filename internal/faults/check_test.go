@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,9 +13,9 @@ import (
 
 func second(n int) time.Time { return time.Unix(int64(n), 0) }
 
-// sound has a node that is exactly full: a reservation holds one CPU, and two jobs of two ranks take turns on the others.
+// sound has a node that is exactly full: two jobs of two ranks take turns on two CPUs, and a reservation holds the others.
 func sound() (h History) {
-	h.Holds = []Hold{{ID: "r", Hosts: []string{"n"}, From: second(0), To: second(9)}}
+	h.Holds = []Hold{{ID: "r", Hosts: slices.Repeat([]string{"n"}, CPUs-2), From: second(0), To: second(9)}}
 	for _, name := range []string{"a", "b"} {
 		h.Submissions = append(h.Submissions,
 			Submission{Name: name, Ranks: 2, Lines: 2, Acknowledged: true, Told: client.Succeeded, Output: map[int]string{0: "line 0\nline 1\n", 1: "line 0\nline 1\n"}})
