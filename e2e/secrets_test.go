@@ -110,13 +110,13 @@ func (s search) addAnswers(things ...string) {
 	}
 }
 
-// addCommandLines returns the lab's processes. The server's own line is as the test wrote it.
+// addCommandLines returns the lab's processes. The server's own line, and that of a probe before it starts, are as the test wrote them.
 func (s search) addCommandLines() (folders []string) {
 	for _, host := range append([]string{lab.Head}, s.Hosts...) {
 		ids, err := s.Processes(host)
 		must(s.T, err)
 		for _, id := range ids {
-			if words, _ := os.ReadFile("/proc/" + id + "/cmdline"); !strings.Contains(string(words), "huddle\x00server\x00") {
+			if words, _ := os.ReadFile("/proc/" + id + "/cmdline"); !strings.Contains(string(words), "huddle\x00server\x00") && !strings.Contains(string(words), "\x00HUDDLE_JOIN=") {
 				s.texts["the command line of "+id], folders = string(words), append(folders, "/proc/"+id)
 			}
 		}

@@ -73,8 +73,8 @@ func (p *pass) standsOut(host *vertex, racks []*vertex, rates []cluster.Mbps) *v
 		}
 	}
 	members := filter(p.senders(racks[best]), func(member *vertex) bool { return member != host })
-	alone := p.send(rates[best], p.between(host, members[0]))[0].Rate
-	if rates[best] == 0 || rates[best] < fellBelow*alone {
+	// The rack's hosts may have stopped answering meanwhile.
+	if len(members) == 0 || rates[best] == 0 || rates[best] < fellBelow*p.send(rates[best], p.between(host, members[0]))[0].Rate {
 		return nil
 	}
 	return racks[best]

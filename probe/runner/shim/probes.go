@@ -16,8 +16,8 @@ import (
 type probes struct {
 	listener net.Listener
 	wishes   chan Wish
-	// lost receives when a probe's connection ends, before the next is accepted.
-	lost chan struct{}
+	// lost receives when a probe's connection ends. The next is accepted once what it received is closed.
+	lost chan chan struct{}
 	more Nudge
 
 	mu     sync.Mutex
@@ -26,7 +26,7 @@ type probes struct {
 
 // meetProbe returns the job that the first probe hands over.
 func meetProbe(socket *os.File) (p *probes, job Job, err error) {
-	p = &probes{wishes: make(chan Wish), lost: make(chan struct{}), more: NewNudge()}
+	p = &probes{wishes: make(chan Wish), lost: make(chan chan struct{}), more: NewNudge()}
 	defer socket.Close()
 	if p.listener, err = net.FileListener(socket); err != nil {
 		return nil, job, err
@@ -65,7 +65,9 @@ func (p *probes) serve(conn net.Conn, decoder *json.Decoder) {
 	conn.Close()
 	close(gone)
 	writer.Wait()
-	p.lost <- struct{}{}
+	thawed := make(chan struct{})
+	p.lost <- thawed
+	<-thawed
 }
 
 // tell sends the status whenever it has changed, and otherwise word of more output.

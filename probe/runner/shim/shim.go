@@ -101,8 +101,9 @@ func (s *shim) attend(signals <-chan os.Signal) {
 		case wish = <-s.probes.wishes:
 			s.setShare(wish.Share)
 			s.moreInput.Send()
-		case <-s.probes.lost:
+		case thawed := <-s.probes.lost:
 			s.Group.Thaw()
+			close(thawed)
 		case exit, more := <-s.exits:
 			s.noteExit(exit, more)
 		case request := <-s.mpi.requests:
