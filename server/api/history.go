@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/sse"
 
 	"github.com/huddle-sched/huddle/client"
@@ -16,6 +17,8 @@ const (
 	// heartbeat shows a stream's reader that it is open, and the server that the reader is there.
 	heartbeat = 15 * time.Second
 )
+
+type subscriptionKey struct{}
 
 type historyInput struct {
 	Name  string `path:"name"`
@@ -39,12 +42,16 @@ func (r *routes) addHistory() {
 		func(ctx context.Context, in *page) (client.EventList, error) {
 			return r.State.Events(ctx, in.Cursor, in.Limit)
 		})
-	sse.Register(r.api, secured(streaming(operation(http.MethodGet, "/v1/events", "stream-events", "Follow the events as they happen"))),
-		map[string]any{"message": client.Event{}, "discovery": client.Discovery{}, "changed": client.Changed{}}, r.streamEvents)
+	events := streaming(operation(http.MethodGet, "/v1/events", "stream-events", "Follow the events as they happen"))
+	// The library sends the headers first, and a caller that has them must miss nothing.
+	events.Middlewares = append(events.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
+		next(huma.WithValue(ctx, subscriptionKey{}, r.State.Subscribe(ctx.Context())))
+	})
+	sse.Register(r.api, secured(events), map[string]any{"message": client.Event{}, "discovery": client.Discovery{}, "changed": client.Changed{}}, r.streamEvents)
 }
 
 func (r *routes) streamEvents(ctx context.Context, _ *struct{}, send sse.Sender) {
-	events, ticker := r.State.Subscribe(ctx), time.NewTicker(heartbeat)
+	events, ticker := ctx.Value(subscriptionKey{}).(<-chan any), time.NewTicker(heartbeat)
 	defer ticker.Stop()
 	for err := send.Data(r.State.Discovery()); err == nil; {
 		select {
