@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 const (
@@ -113,7 +114,7 @@ func (s *stream) survey() (lacking []*target, err error) {
 // run fetches until every file is in place, or there is no point.
 func (s *stream) run(ctx context.Context, lacking []*target, connectNow bool, connected func()) {
 	defer close(s.ended)
-	defer nudge(s.news)
+	defer wait.Nudge(s.news)
 	if !connectNow && !s.awaitStart(ctx) {
 		return
 	}
@@ -148,13 +149,13 @@ func (s *stream) awaitStart(ctx context.Context) bool {
 // grant sets how far the sender may go.
 func (s *stream) grant(limit int64) {
 	if s.limit.Swap(limit) != limit {
-		nudge(s.granted)
+		wait.Nudge(s.granted)
 	}
 }
 
 // reach notes how far the stream has come.
 func (s *stream) reach(position int64) {
-	if s.position.Store(position); position >= s.awaited.Load() {
+	if s.position.Store(position); position >= min(s.awaited.Load(), s.limit.Load()) {
 		s.mover.turns.reached(s)
 	}
 }

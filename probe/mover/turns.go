@@ -16,8 +16,10 @@ import (
 const (
 	// grantLead is about what a grant takes to reach a sender and wake it.
 	grantLead = time.Millisecond
-	// worthTelling is how far off another node's turn must be for a note to bring it forward.
-	worthTelling = 2 * grantLead
+	// Turns that are due while those before them go on share a window, which a shallow queue can hold.
+	firstWindow, leastWindow = 16 << 10, 1 << 10
+	// It doubles while they wait, so that a slow node soon holds no one up.
+	doubleAfter, mostDoublings = 25 * time.Millisecond, 30
 )
 
 // turns grants those of a node's latest timetable.
@@ -30,16 +32,29 @@ type turns struct {
 	byID      map[int]*turn
 	// unfinished has each stream's turns that are not over, in its own order.
 	unfinished map[*stream][]*turn
-	stopClock  context.CancelFunc
+	// early are the streams that share the window.
+	early     map[*stream]bool
+	stopClock context.CancelFunc
 }
 
 type turn struct {
 	protocol.Turn
 	stream *stream
+	// dueAt is zero until its time has come.
+	dueAt time.Time
 }
 
-func (t *turn) grant() {
-	t.stream.grant(max(t.Until, t.stream.limit.Load()))
+// grant gives all of a turn that awaits no other, and else a part of the window.
+func (ts *turns) grant(t *turn) {
+	until := t.Until
+	if t.Awaits <= 0 || t.stream.position.Load() >= until {
+		delete(ts.early, t.stream)
+	} else {
+		ts.early[t.stream] = true
+		window := firstWindow << min(time.Since(t.dueAt)/doubleAfter, mostDoublings) / len(ts.early)
+		until = min(until, t.stream.position.Load()+int64(max(window, leastWindow)))
+	}
+	t.stream.grant(max(until, t.stream.limit.Load()))
 	t.stream.start()
 }
 
@@ -54,11 +69,11 @@ func (ts *turns) replace(ctx context.Context, timetable protocol.TransferTimetab
 		ts.stopClock()
 	}
 	ts.timetable, ts.began = timetable, time.Now().Add(-timetable.Late)
-	ts.byID, ts.unfinished = map[int]*turn{}, map[*stream][]*turn{}
+	ts.byID, ts.unfinished, ts.early = map[int]*turn{}, map[*stream][]*turn{}, map[*stream]bool{}
 	var byDue []*turn
 	for _, planned := range timetable.Turns {
 		if s := find(planned.Request, planned.Stream); s != nil {
-			t := &turn{planned, s}
+			t := &turn{Turn: planned, stream: s}
 			ts.byID[t.ID], ts.unfinished[s], byDue = t, append(ts.unfinished[s], t), append(byDue, t)
 			s.grant(0)
 		}
@@ -80,13 +95,14 @@ func (ts *turns) grantWhenDue(ctx context.Context, began time.Time, byDue []*tur
 		}
 		ts.mu.Lock()
 		if ctx.Err() == nil {
-			t.grant()
+			t.dueAt = time.Now()
+			ts.grant(t)
 		}
 		ts.mu.Unlock()
 	}
 }
 
-// reached is called when a stream may have come to the end of a turn.
+// reached is called when a stream may have come to the end of a turn, or of its grant.
 func (ts *turns) reached(s *stream) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
@@ -96,10 +112,11 @@ func (ts *turns) reached(s *stream) {
 func (ts *turns) finish(s *stream) {
 	own := ts.unfinished[s]
 	for ; len(own) > 0 && own[0].Until <= s.position.Load(); own = own[1:] {
+		delete(ts.early, s)
 		for _, next := range own[0].Next {
 			if next.Node == "" {
 				ts.release(next.Turn)
-			} else if next.Due > time.Since(ts.began)+worthTelling {
+			} else {
 				ts.tell(ts.timetable.Peers[next.Node], note{ts.timetable.Round, next.Turn})
 			}
 		}
@@ -111,6 +128,9 @@ func (ts *turns) finish(s *stream) {
 	}
 	ts.unfinished[s] = own
 	s.awaited.Store(own[0].Until)
+	if !own[0].dueAt.IsZero() {
+		ts.grant(own[0])
+	}
 }
 
 // noted takes another receiver's word that a turn is over.
@@ -125,7 +145,7 @@ func (ts *turns) noted(n note) {
 func (ts *turns) release(id int) {
 	if t := ts.byID[id]; t != nil {
 		if t.Awaits--; t.Awaits == 0 {
-			t.grant()
+			ts.grant(t)
 		}
 	}
 }
