@@ -149,7 +149,9 @@ func TestARevokedTokenLosesItsStreamsAndChangesAreAudited(t *testing.T) {
 	if err := s.api.RevokeToken(t.Context(), "watcher"); err != nil {
 		t.Fatal(err)
 	}
-	<-ended
+	if <-ended == nil {
+		t.Error("the stream ended as if all were well")
+	}
 	s.restart()
 	if _, err := watcher.Nodes(t.Context()); statusOf(err) != http.StatusUnauthorized {
 		t.Errorf("a revoked token gives %v", err)

@@ -279,3 +279,14 @@ func TestAWrongJobNamesItsField(t *testing.T) {
 		}
 	}
 }
+
+func TestAListLeavesOutAHugeCommand(t *testing.T) {
+	s := newSite(t, paused)
+	s.declare(declarable(1))
+	s.submit(shell(1, "true"))
+	huge := s.submit(shell(1, strings.Repeat("#", 1<<20)))
+	listed := must(s.api.Jobs(t.Context(), "", "", 10))(t).Jobs
+	if len(listed) != 2 || listed[0].Command != nil || listed[1].Command == nil || must(s.api.Job(t.Context(), huge))(t).Command == nil {
+		t.Error("the huge command should be in its job alone, and the other in the list too")
+	}
+}

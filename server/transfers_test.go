@@ -115,7 +115,11 @@ func (s *site) startSharing(name string) {
 	}
 	ended := make(chan error)
 	go func() { ended <- probe.Run(s.Context(), config) }()
-	s.Cleanup(func() { <-ended })
+	s.Cleanup(func() {
+		if err := <-ended; err != nil {
+			s.Error(err)
+		}
+	})
 	s.awaitState(name, client.Alive)
 }
 

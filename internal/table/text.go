@@ -1,6 +1,6 @@
 // Package table reads input files as people save them.
 //
-// Text is the one way to open any input. On that text, Lines reads line by line
+// Text, or Decode, is the one way to open any input. On that text, Lines reads line by line
 // and Reader reads a delimited table:
 //
 //	rows := table.NewReader(text)
@@ -35,10 +35,19 @@ const (
 	gzipMagic = "\x1f\x8b"
 )
 
-// Text returns input as UTF-8, unpacked if it is gzipped.
-// Reading fails once more than limit bytes have been unpacked.
+// Text is Decode for a caller that peeks.
 func Text(input io.Reader, limit int64) (*bufio.Reader, error) {
-	buffered := bufio.NewReaderSize(input, PeekBytes)
+	text, err := Decode(input, limit)
+	if err != nil {
+		return nil, err
+	}
+	return bufio.NewReaderSize(text, PeekBytes), nil
+}
+
+// Decode returns input as UTF-8, unpacked if it is gzipped.
+// Reading fails once more than limit bytes have been unpacked.
+func Decode(input io.Reader, limit int64) (io.Reader, error) {
+	buffered := bufio.NewReader(input)
 	input = buffered
 	magic, err := buffered.Peek(len(gzipMagic))
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -49,8 +58,7 @@ func Text(input io.Reader, limit int64) (*bufio.Reader, error) {
 			return nil, fmt.Errorf("the gzip header is damaged: %w", err)
 		}
 	}
-	text := transform.NewReader(&limited{input: input, limit: limit}, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	return bufio.NewReaderSize(text, PeekBytes), nil
+	return transform.NewReader(&limited{input: input, limit: limit}, unicode.BOMOverride(unicode.UTF8.NewDecoder())), nil
 }
 
 // limited is io.LimitReader with an error in place of a silent end.

@@ -69,7 +69,9 @@ func (s *Service) Jobs(ctx context.Context, caller client.Caller, stage store.St
 			row = j.stored
 		}
 		s.mu.Unlock()
-		list.Jobs[i] = s.show(row, caller)
+		if list.Jobs[i] = s.show(row, caller); answer.Command == nil {
+			list.Jobs[i].Command, list.Jobs[i].Hosts = nil, nil
+		}
 	}
 	return list, err
 }

@@ -139,6 +139,9 @@ func (s *Store) Payload(ctx context.Context, id int64) (Payload, error) {
 	return row.Payload, nil
 }
 
+// listedInFull is the size past which a list leaves out a job's command and hosts, so that a page stays small.
+const listedInFull = 64 << 10
+
 // Jobs returns up to limit jobs numbered below before: the queued ones in their order, and any others newest first.
 // An empty owner stands for all.
 func (s *Store) Jobs(ctx context.Context, stage Stage, owner string, before int64, limit int) ([]Numbered[client.Job], error) {
@@ -147,8 +150,9 @@ func (s *Store) Jobs(ctx context.Context, stage Stage, owner string, before int6
 	if stage == Queued {
 		number = "standing"
 	}
-	return list[Numbered[client.Job]](ctx, s, `SELECT `+number+`, answer FROM jobs WHERE `+which+` AND $1 IN ('', owner) AND `+number+` < $2 ORDER BY 1 DESC LIMIT $3`,
-		owner, before, limit)
+	return list[Numbered[client.Job]](ctx, s, `
+		SELECT `+number+`, CASE WHEN length(answer::text) > $4 THEN (answer::jsonb - 'command' - 'hosts')::json ELSE answer END
+		FROM jobs WHERE `+which+` AND $1 IN ('', owner) AND `+number+` < $2 ORDER BY 1 DESC LIMIT $3`, owner, before, limit, listedInFull)
 }
 
 // EndedJobs returns the ended jobs that were submitted since a time, oldest first.

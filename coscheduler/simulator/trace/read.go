@@ -102,7 +102,7 @@ func readArchive(input io.Reader, limit int64) (*Trace, error) {
 }
 
 func readSimGridFile(name string, input io.Reader, limit int64) (*simGridFile, error) {
-	text, err := table.Text(input, limit)
+	text, err := table.Decode(input, limit)
 	if err != nil {
 		return nil, err
 	}
