@@ -47,7 +47,6 @@ needs_of_test() {
 	need_programs openmpi-bin:mpirun gcc:gcc chromium:chromium iproute2:ip nftables:nft util-linux:unshare procps:pgrep \
 		docker-compose:docker-compose slurmctld:slurmctld slurmd:slurmd slurm-client:sbatch munge:munged git:git \
 		lammps:lmp curl:curl python3:python3 mpich:mpiexec.mpich prometheus:promtool systemd:systemd-analyze dpkg:dpkg-deb
-	need libmpich-dev ls /usr/lib/*/libmpich.so
 	need libfaketime ls /usr/lib/*/faketime
 }
 
