@@ -187,4 +187,9 @@ func (m *manual) tidy() {
 		for id in $(./huddle jobs | awk '$4 == "running" || $4 == "queued" { print $1 }'); do ./huddle cancel $id; done
 		./huddle nodes forget spare || true`)
 	must(m.T, err)
+	nodes, err := m.API.Nodes(m.Context())
+	must(m.T, err)
+	for _, node := range nodes {
+		awaitNode(m.T, m.Server, node.Name, "idle", func(node client.Node) bool { return isAlive(node) && node.FreeCPUs == node.CPUs })
+	}
 }

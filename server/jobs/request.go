@@ -94,9 +94,9 @@ func checkCommand(request *client.JobRequest) error {
 	case size > maxCommandBytes:
 		return client.Invalid("command", fmt.Errorf("may take at most %d MiB together with env", maxCommandBytes>>20))
 	case request.Chdir != "" && (!path.IsAbs(request.Chdir) || len(request.Chdir) > maxPathBytes || hasNUL(request.Chdir)):
-		return client.Invalid("chdir", errors.New("must be an absolute path"))
+		return client.Invalid("chdir", fmt.Errorf("must be an absolute path of at most %d bytes", maxPathBytes))
 	case len(request.OutputFile) > maxPathBytes || hasNUL(request.OutputFile):
-		return client.Invalid("output_file", errors.New("is not a path"))
+		return client.Invalid("output_file", fmt.Errorf("must be a path of at most %d bytes", maxPathBytes))
 	}
 	return nil
 }
