@@ -51,7 +51,7 @@ func (ts *turns) grant(t *turn) {
 		delete(ts.early, t.stream)
 	} else {
 		ts.early[t.stream] = true
-		window := firstWindow << min(time.Since(t.dueAt)/doubleAfter, mostDoublings) / len(ts.early)
+		window := firstWindow << min(max(time.Since(t.dueAt)/doubleAfter, 0), mostDoublings) / len(ts.early)
 		until = min(until, t.stream.position.Load()+int64(max(window, leastWindow)))
 	}
 	t.stream.grant(max(until, t.stream.limit.Load()))
