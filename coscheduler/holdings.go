@@ -80,7 +80,7 @@ func (s *Scheduler) hold(e *entry, n *node, share Share) {
 		}
 	}
 	n.byCPU.Insert(h.cpus, h)
-	e.holdings, n.holdings, n.held = append(e.holdings, h), append(n.holdings, h), plus(n.held, h.amount)
+	e.holdings, n.holdings, n.held = append(e.holdings, h), append(n.holdings, h), n.held.Plus(h.amount)
 }
 
 func (s *Scheduler) drop(h *holding) {

@@ -5,10 +5,6 @@ import (
 	"github.com/huddle-sched/huddle/placement"
 )
 
-func plus(a, b placement.Resources) placement.Resources {
-	return placement.Resources{CPUs: a.CPUs + b.CPUs, Memory: a.Memory + b.Memory, GPUs: a.GPUs + b.GPUs}
-}
-
 // less is what is left of a without b, and never negative.
 func less(a, b placement.Resources) placement.Resources {
 	return placement.Resources{CPUs: max(a.CPUs-b.CPUs, 0), Memory: max(a.Memory-b.Memory, 0), GPUs: max(a.GPUs-b.GPUs, 0)}

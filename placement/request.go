@@ -35,6 +35,11 @@ type Resources struct {
 	GPUs   int
 }
 
+// Plus returns both together.
+func (r Resources) Plus(other Resources) Resources {
+	return Resources{CPUs: r.CPUs + other.CPUs, Memory: r.Memory + other.Memory, GPUs: r.GPUs + other.GPUs}
+}
+
 // Request describes a job. Only Traffic is required.
 type Request struct {
 	Traffic *traffic.Matrix

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/client"
+	"github.com/huddle-sched/huddle/internal/token"
 	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/server/api"
 	"github.com/huddle-sched/huddle/server/store"
@@ -67,9 +68,7 @@ func (s *Server) stand(ctx context.Context, mayTake bool) (epoch int64, leader s
 func (s *Server) follow(ctx context.Context, leader store.Server) (stop func()) {
 	s.config.Log.Info("another server leads; passing requests to it", "leader", leader.Addresses[0])
 	ctx, cancel := context.WithCancel(ctx)
-	to := s.blankToken()
-	to.Servers = leader.Addresses
-	s.answerWith(api.Follower(ctx, to, s.allAddresses))
+	s.answerWith(api.Follower(ctx, s.wayTo(leader), s.allAddresses))
 	return func() {
 		s.answerWith(http.HandlerFunc(api.Starting))
 		cancel()
@@ -96,15 +95,18 @@ func (s *Server) keepLease(ctx context.Context, epoch int64) error {
 func (s *Server) knownLeader(ctx context.Context, ask bool) (leader store.Server) {
 	for _, other := range *s.others.Load() {
 		if ask {
-			to := s.blankToken()
-			to.Servers = other.Addresses
-			other.Epoch = api.AskEpoch(ctx, to)
+			other.Epoch = api.AskEpoch(ctx, s.wayTo(other))
 		}
 		if other.Epoch > leader.Epoch {
 			leader = other
 		}
 	}
 	return leader
+}
+
+// wayTo says where another server is, and how to recognise it.
+func (s *Server) wayTo(other store.Server) token.Token {
+	return token.Token{Servers: other.Addresses, Pin: s.keys.authority.Pin()}
 }
 
 func (s *Server) meet(ctx context.Context) error {

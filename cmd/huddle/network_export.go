@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/cluster/export"
 	"github.com/huddle-sched/huddle/internal/kubernetes"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 // networkOutput is how a network is to be printed.
@@ -93,10 +93,8 @@ It uses the pod's service account, or else the current context of $KUBECONFIG or
 			} else if err != nil && ctx.Err() == nil {
 				tell("will try again: " + err.Error())
 			}
-			select {
-			case <-ctx.Done():
+			if !wait.For(ctx, *every) {
 				return nil
-			case <-time.After(*every):
 			}
 		}
 	})

@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 const (
@@ -134,10 +136,8 @@ func (s *Server) supervise(ctx context.Context, firstExit chan<- error) {
 		default:
 		}
 		s.Log.Warn("the private PostgreSQL stopped; starting it again", "cause", err)
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, restartPause) {
 			return
-		case <-time.After(restartPause):
 		}
 	}
 }

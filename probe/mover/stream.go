@@ -124,9 +124,7 @@ func (s *stream) run(ctx context.Context, lacking []*target, connectNow bool, co
 			return
 		} else if err != nil {
 			s.trouble.Store(new(fmt.Sprintf("the stream from %s: %v", s.from.Load().Address, err)))
-			select {
-			case <-time.After(pause):
-			case <-ctx.Done():
+			if !wait.For(ctx, pause) {
 				return
 			}
 		}

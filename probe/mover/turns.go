@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 const (
@@ -88,9 +89,7 @@ func (ts *turns) replace(ctx context.Context, timetable protocol.TransferTimetab
 
 func (ts *turns) grantWhenDue(ctx context.Context, began time.Time, byDue []*turn) {
 	for _, t := range byDue {
-		select {
-		case <-time.After(time.Until(began.Add(t.Due - grantLead))):
-		case <-ctx.Done():
+		if !wait.For(ctx, time.Until(began.Add(t.Due-grantLead))) {
 			return
 		}
 		ts.mu.Lock()

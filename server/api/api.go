@@ -143,8 +143,6 @@ func creating(operation huma.Operation) huma.Operation {
 	return operation
 }
 
-type page = Page
-
 // Page is the query of a list. The library finds its fields in other inputs only if it is exported.
 type Page struct {
 	Limit  int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`

@@ -15,7 +15,7 @@ import (
 
 func (r *routes) addAudit() {
 	route(r, forRole(client.Admin, operation(http.MethodGet, "/v1/history/audit", "list-changes", "List who changed what, newest first")),
-		func(ctx context.Context, in *page) (client.ChangeList, error) {
+		func(ctx context.Context, in *Page) (client.ChangeList, error) {
 			return r.State.Changes(ctx, in.Cursor, in.Limit)
 		})
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/internal/token"
 	"github.com/huddle-sched/huddle/server/access"
-	"github.com/huddle-sched/huddle/server/state"
+	"github.com/huddle-sched/huddle/server/store"
 )
 
 // roleExtension names an operation's least role in the OpenAPI document.
@@ -37,12 +37,12 @@ func visitOf(ctx context.Context) visit {
 func callerOf(ctx context.Context) client.Caller { return visitOf(ctx).caller }
 
 // repeatOf identifies a request by its Idempotency-Key, which is its caller's own.
-func repeatOf(ctx context.Context, key string, body []byte) state.Idempotency {
+func repeatOf(ctx context.Context, key string, body []byte) store.Idempotency {
 	if key = strings.Trim(key, `"`); key == "" {
-		return state.Idempotency{}
+		return store.Idempotency{}
 	}
 	keyHash, requestHash := sha256.Sum256([]byte(callerOf(ctx).Name+" "+key)), sha256.Sum256(body)
-	return state.Idempotency{Key: keyHash[:], Request: requestHash[:]}
+	return store.Idempotency{Key: keyHash[:], Request: requestHash[:]}
 }
 
 // forRole sets the least role that may call an operation. Without it, that is read for GET and admin for the rest.

@@ -39,7 +39,7 @@ func (r *routes) addHistory() {
 	historyRoute(r, "/v1/history/nodes/{name}", "node-history", "Get a node's usage over time", r.State.NodeHistory)
 	historyRoute(r, "/v1/history/links/{name}", "link-history", "Get the figures of a node's or a switch's uplink over time", r.State.LinkHistory)
 	route(r, operation(http.MethodGet, "/v1/history/events", "list-events", "List past events, newest first"),
-		func(ctx context.Context, in *page) (client.EventList, error) {
+		func(ctx context.Context, in *Page) (client.EventList, error) {
 			return r.State.Events(ctx, in.Cursor, in.Limit)
 		})
 	events := streaming(operation(http.MethodGet, "/v1/events", "stream-events", "Follow the events as they happen"))

@@ -24,7 +24,7 @@ func (r *routes) addNodes() {
 	silentRoute(r, operation(http.MethodPost, "/v1/nodes/{name}/revoke", "revoke-node", "Revoke a node's certificate, and forget the node"),
 		func(ctx context.Context, in *named) error { return r.State.Revoke(ctx, in.Name) })
 	route(r, operation(http.MethodGet, "/v1/nodes", "list-nodes", "List the nodes, their state and load"),
-		func(_ context.Context, in *page) (client.NodeList, error) {
+		func(_ context.Context, in *Page) (client.NodeList, error) {
 			return r.State.Nodes(in.Cursor, in.Limit), nil
 		})
 	route(r, operation(http.MethodGet, "/v1/nodes/{name}", "get-node", "Get a node"),

@@ -53,7 +53,7 @@ type renewInput struct {
 func (r *routes) addPlacements() {
 	route(r, withBody[client.PlacementRequest](r, forRole(client.Read, operation(http.MethodPost, "/v1/placements", "place", "Place a job, and reserve its resources if asked"))), r.place)
 	route(r, operation(http.MethodGet, "/v1/placements", "list-reservations", "List the reservations"),
-		func(ctx context.Context, in *page) (client.PlacementList, error) {
+		func(ctx context.Context, in *Page) (client.PlacementList, error) {
 			return r.State.Reservations(callerOf(ctx), in.Cursor, in.Limit), nil
 		})
 	route(r, operation(http.MethodGet, "/v1/placements/{id}", "get-reservation", "Get a reservation"),

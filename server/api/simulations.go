@@ -19,7 +19,7 @@ func (r *routes) addSimulations() {
 	submit.DefaultStatus = http.StatusAccepted
 	route(r, withBody[client.SimulationRequest](r, submit), r.simulate)
 	route(r, operation(http.MethodGet, "/v1/simulations", "list-simulations", "List the simulations, newest first"),
-		func(ctx context.Context, in *page) (client.SimulationList, error) {
+		func(ctx context.Context, in *Page) (client.SimulationList, error) {
 			return r.Simulations.List(callerOf(ctx), in.Cursor, in.Limit), nil
 		})
 	route(r, operation(http.MethodGet, "/v1/simulations/{id}", "get-simulation", "Get a simulation's progress or report"),

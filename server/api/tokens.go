@@ -24,7 +24,7 @@ func (r *routes) addTokens() {
 			return r.Keyring.Create(ctx, caller)
 		})
 	route(r, forRole(client.Admin, operation(http.MethodGet, "/v1/tokens", "list-tokens", "List the tokens")),
-		func(_ context.Context, in *page) (client.TokenList, error) {
+		func(_ context.Context, in *Page) (client.TokenList, error) {
 			list := client.TokenList{Tokens: slices.DeleteFunc(r.Keyring.List(), func(t client.Token) bool { return t.Name <= in.Cursor })}
 			if len(list.Tokens) > in.Limit {
 				list.Tokens, list.Next = list.Tokens[:in.Limit], list.Tokens[in.Limit-1].Name

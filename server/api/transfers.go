@@ -38,7 +38,7 @@ func (r *routes) addTransfers() {
 	submit := operation(http.MethodPost, "/v1/transfers", "submit-transfer", "Plan transfers, or have probes move files")
 	route(r, forRole(client.Submit, creating(withBody[client.TransferRequest](r, submit))), r.submitTransfer)
 	route(r, operation(http.MethodGet, "/v1/transfers", "list-transfers", "List the transfers, newest first"),
-		func(ctx context.Context, in *page) (client.TransferList, error) {
+		func(ctx context.Context, in *Page) (client.TransferList, error) {
 			return r.Transfers.List(ctx, callerOf(ctx), in.Cursor, in.Limit)
 		})
 	route(r, operation(http.MethodGet, "/v1/transfers/{id}", "get-transfer", "Get a transfer, with its latest plan"),

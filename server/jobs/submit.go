@@ -20,7 +20,7 @@ import (
 const savePatience = 10 * time.Second
 
 // Submit queues a job, and returns once that is durable. One that could not run even on the idle cluster is refused.
-func (s *Service) Submit(ctx context.Context, request client.JobRequest, caller client.Caller, repeat state.Idempotency) (client.Job, error) {
+func (s *Service) Submit(ctx context.Context, request client.JobRequest, caller client.Caller, repeat store.Idempotency) (client.Job, error) {
 	asked, err := check(&request, caller)
 	if err != nil {
 		return client.Job{}, err
@@ -54,7 +54,7 @@ func (s *Service) Submit(ctx context.Context, request client.JobRequest, caller 
 		return client.Job{}, err
 	}
 	j := s.newJob(row)
-	err = s.Live.Commit(store.AddJob(row, payload, standing, store.Idempotency(repeat)))
+	err = s.Live.Commit(store.AddJob(row, payload, standing, repeat))
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -71,7 +71,7 @@ func (s *Service) Submit(ctx context.Context, request client.JobRequest, caller 
 }
 
 // recall returns the job that a repeated request made, if any.
-func (s *Service) recall(ctx context.Context, repeat state.Idempotency) (*client.Job, error) {
+func (s *Service) recall(ctx context.Context, repeat store.Idempotency) (*client.Job, error) {
 	first, requestHash, err := s.Store.JobByKey(ctx, repeat.Key)
 	if first == nil {
 		return nil, store.Unavailable(err)

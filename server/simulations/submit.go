@@ -27,7 +27,7 @@ const (
 )
 
 // Submit checks a request, stores it and queues it.
-func (s *Service) Submit(ctx context.Context, caller client.Caller, request client.SimulationRequest, repeat state.Idempotency) (client.Simulation, error) {
+func (s *Service) Submit(ctx context.Context, caller client.Caller, request client.SimulationRequest, repeat store.Idempotency) (client.Simulation, error) {
 	select {
 	case s.checking <- struct{}{}:
 		defer func() { <-s.checking }()
@@ -59,7 +59,7 @@ func (s *Service) Submit(ctx context.Context, caller client.Caller, request clie
 }
 
 // admit returns the first answer to a repeated request, and refuses a new one for which there is no room.
-func (s *Service) admit(caller client.Caller, repeat state.Idempotency) (*client.Simulation, error) {
+func (s *Service) admit(caller client.Caller, repeat store.Idempotency) (*client.Simulation, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	unfinished, own := 0, 0

@@ -16,18 +16,13 @@ import (
 	"github.com/huddle-sched/huddle/server/store"
 )
 
-// Idempotency identifies a request that may be repeated. Both are hashes, or nil.
-type Idempotency struct {
-	Key, Request []byte
-}
-
 // StillStoring answers a repeat that has caught up with the first request. Clients try a 503 again.
 func StillStoring() error {
 	return client.NewProblem(http.StatusServiceUnavailable, "the first request with this Idempotency-Key is still being stored; try again")
 }
 
 // Place plans a job on the latest snapshot, and holds its resources if it asks for that.
-func (s *State) Place(ctx context.Context, job placer.Job, caller client.Caller, repeat Idempotency) (client.Placement, error) {
+func (s *State) Place(ctx context.Context, job placer.Job, caller client.Caller, repeat store.Idempotency) (client.Placement, error) {
 	if job.Reserve > 0 {
 		return s.reserve(ctx, job, caller.Name, repeat)
 	}
@@ -36,7 +31,7 @@ func (s *State) Place(ctx context.Context, job placer.Job, caller client.Caller,
 }
 
 // reserve plans in turn, against the reservations still being written, and waits for the disk out of turn.
-func (s *State) reserve(ctx context.Context, job placer.Job, owner string, repeat Idempotency) (client.Placement, error) {
+func (s *State) reserve(ctx context.Context, job placer.Job, owner string, repeat store.Idempotency) (client.Placement, error) {
 	// Each attempt that fails takes memory until the database is back.
 	if err := s.config.Store.Away(); err != nil {
 		return client.Placement{}, store.Unavailable(err)
@@ -82,7 +77,7 @@ func NewID() string {
 }
 
 // recall frees what has expired, and returns the first answer to a repeated request.
-func (s *State) recall(repeat Idempotency) (answer client.Placement, repeated bool, err error) {
+func (s *State) recall(repeat store.Idempotency) (answer client.Placement, repeated bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.expireReservations(time.Now()) {

@@ -59,7 +59,7 @@ func (s *State) publish() {
 	}
 	for name, claim := range s.claims {
 		if number, listed := next.network.Node(name); listed {
-			next.pool.Nodes[number].Taken = sum(next.pool.Nodes[number].Taken, claim.Taken)
+			next.pool.Nodes[number].Taken = next.pool.Nodes[number].Taken.Plus(claim.Taken)
 		}
 	}
 	for number, n := range next.probes {
@@ -96,14 +96,10 @@ func (snap *snapshot) reservable(perRank placement.Resources) placement.Pool {
 	}
 	for name, claim := range snap.claims {
 		if number, listed := snap.network.Node(name); listed {
-			pool.Nodes[number].Taken = sum(pool.Nodes[number].Taken, claim.Promised)
+			pool.Nodes[number].Taken = pool.Nodes[number].Taken.Plus(claim.Promised)
 		}
 	}
 	return pool
-}
-
-func sum(a, b placement.Resources) placement.Resources {
-	return placement.Resources{CPUs: a.CPUs + b.CPUs, Memory: a.Memory + b.Memory, GPUs: a.GPUs + b.GPUs}
 }
 
 // poolFor counts a node as fully loaded if others use the memory that its free CPUs' ranks would need.

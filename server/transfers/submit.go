@@ -26,7 +26,7 @@ type admission struct {
 }
 
 // Submit answers a request for a plan once its round is planned, and one for files once it is stored.
-func (s *Service) Submit(ctx context.Context, caller client.Caller, request client.TransferRequest, repeat state.Idempotency) (client.Transfer, error) {
+func (s *Service) Submit(ctx context.Context, caller client.Caller, request client.TransferRequest, repeat store.Idempotency) (client.Transfer, error) {
 	fresh := client.Transfer{ID: state.NewID(), Name: request.Name, Owner: caller.Name, State: client.Queued, SubmittedAt: time.Now().UTC()}
 	result, err, _ := s.admissions.Do(cmp.Or(string(repeat.Key), fresh.ID), func() (any, error) {
 		earlier, err := s.store.TransfersByKey(s.ctx, repeat.Key)
@@ -60,7 +60,7 @@ func (s *Service) Submit(ctx context.Context, caller client.Caller, request clie
 	}
 }
 
-func (s *Service) admitPlan(answer *client.Transfer, request client.TransferRequest, repeat state.Idempotency) (err error) {
+func (s *Service) admitPlan(answer *client.Transfer, request client.TransferRequest, repeat store.Idempotency) (err error) {
 	if answer.TransferPlan, answer.PlannedAt, err = s.planInRound(request); err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (s *Service) admitPlan(answer *client.Transfer, request client.TransferRequ
 	return s.state.Commit(store.AddTransfer(*answer, nil, repeat.Key, repeat.Request), store.TrimTransfers(answer.ID))
 }
 
-func (s *Service) admitMove(answer *client.Transfer, caller client.Caller, request client.TransferRequest, repeat state.Idempotency) error {
+func (s *Service) admitMove(answer *client.Transfer, caller client.Caller, request client.TransferRequest, repeat store.Idempotency) error {
 	request, err := cleanFiles(request)
 	if err != nil {
 		return err

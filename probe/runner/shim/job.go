@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 	"github.com/huddle-sched/huddle/probe/runner/confine"
 )
 
@@ -64,8 +65,5 @@ func NewNudge() Nudge { return make(Nudge, 1) }
 
 // Send never blocks.
 func (n Nudge) Send() {
-	select {
-	case n <- struct{}{}:
-	default:
-	}
+	wait.Nudge(n)
 }
