@@ -69,7 +69,7 @@ func (s *Scheduler) Waits() Waits {
 	if w.Known {
 		w.PromisedAt = s.now
 		if last := s.promise.last; last != nil {
-			w.PromisedAt += time.Duration(min(float64(s.promise.wait)/last.pace, float64(forever/2)))
+			w.PromisedAt += time.Duration(min(float64(s.promise.wait)/s.paceOf(last.cohort), float64(forever/2)))
 		}
 	}
 	return w

@@ -13,6 +13,8 @@ type holding struct {
 	node       *node
 	cpus, gpus bitset.Sparse
 	amount     placement.Resources
+	// index is in node.holdings.
+	index int
 	// overlaps are the other holdings of its CPUs.
 	overlaps []*holding
 }
@@ -49,7 +51,7 @@ func (s *Scheduler) indexOf(l lane) int {
 func (h *holding) unblock(cpus *bitset.Set, l lane, ended int) {
 	cpus.Remove(h.cpus)
 	for _, other := range h.overlaps {
-		if (other.job.due >= ended || other.job.stranded) && other.job.blocks(l) {
+		if other.job.due >= ended && other.job.blocks(l) {
 			cpus.Add(other.cpus)
 		}
 	}
@@ -71,7 +73,7 @@ func (s *Scheduler) reblock(e *entry) {
 // hold gives a job a share. Its CPUs are blocked once the job runs.
 func (s *Scheduler) hold(e *entry, n *node, share Share) {
 	h := &holding{
-		job: e, node: n, cpus: bitset.Of(share.CPUs), gpus: bitset.Of(share.GPUs),
+		job: e, node: n, index: len(n.holdings), cpus: bitset.Of(share.CPUs), gpus: bitset.Of(share.GPUs),
 		amount: placement.Resources{CPUs: len(share.CPUs), Memory: share.Memory, GPUs: len(share.GPUs)},
 	}
 	for other := range n.byCPU.Meeting(h.cpus) {
@@ -85,7 +87,10 @@ func (s *Scheduler) hold(e *entry, n *node, share Share) {
 
 func (s *Scheduler) drop(h *holding) {
 	n := h.node
-	n.holdings, n.held = without(n.holdings, h), less(n.held, h.amount)
+	last := n.holdings[len(n.holdings)-1]
+	last.index, n.holdings[h.index] = h.index, last
+	n.holdings, n.held = n.holdings[:len(n.holdings)-1], less(n.held, h.amount)
+	n.stale.Add(h.cpus)
 	n.byCPU.Delete(h.cpus, h)
 	for _, other := range h.overlaps {
 		other.overlaps = without(other.overlaps, h)

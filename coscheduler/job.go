@@ -63,20 +63,17 @@ type Allocation struct {
 const forever time.Duration = math.MaxInt64
 
 // entry is a job that is queued or holds resources.
-// What is read of all running jobs at each event comes first, so that it is close together in memory.
 type entry struct {
-	// left is how much longer the job may run. It is brought up to date whenever the scheduler is told the time.
-	left time.Duration
-	// due is the job's place in the order in which running jobs are expected to end.
+	// runsOut is when a running job reaches its limit, by its cohort's clock. endsAt is when that is expected to be.
+	cohort          *cohort
+	runsOut, endsAt time.Duration
+	// due is the job's place in Scheduler.due.
 	due  int
 	slot int
-	// rivalSlots has a bit for the slot of each of its rivals.
-	rivalSlots uint64
-	// turns has a bit for each slot in whose turn the job runs, and pace is their part of the rotation.
-	turns uint64
-	pace  float64
-	// told is what Retimed last said.
-	told dealt
+	// rivalSlots has a bit for the slot of each of its rivals, and missed for each slot in whose turn the job is stopped.
+	rivalSlots, missed uint64
+	// noted is the job's place, from 1, in each of Scheduler.pending.
+	noted [chores]int
 	// rivals are the jobs with which it shares a CPU.
 	rivals   []*entry
 	holdings []*holding
@@ -99,12 +96,5 @@ type sharing struct {
 }
 
 func (s sharing) excludes(other sharing) bool { return s.alone || s != other }
-
-// credit counts some time towards the job's limit.
-func (e *entry) credit(ran time.Duration) {
-	if e.left != forever {
-		e.left = max(e.left-ran, 0)
-	}
-}
 
 func (e *entry) cpus() int { return e.Ranks * e.PerRank.CPUs }

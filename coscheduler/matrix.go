@@ -5,31 +5,54 @@ import "math/bits"
 // maxTurns bounds the rotation, so that a job's turns are the bits of one word.
 const maxTurns = 64
 
-func (e *entry) meetRivals() {
+func (s *Scheduler) meetRivals(e *entry) {
 	for _, own := range e.holdings {
 		for _, h := range own.overlaps {
 			if other := h.job; other != e && !other.stranded && !endsWith(other.rivals, e) {
 				e.rivals, other.rivals = append(e.rivals, other), append(other.rivals, e)
-				e.rivalSlots, other.rivalSlots = e.rivalSlots|1<<other.slot, other.rivalSlots|1<<e.slot
+				s.setRivalSlots(other, other.rivalSlots|1<<e.slot)
+				s.setRivalSlots(e, e.rivalSlots|1<<other.slot)
 			}
 		}
 	}
+	s.note(redeal, e)
+	s.note(sink, e)
 }
 
-func (e *entry) leaveRivals() {
+func (s *Scheduler) leaveRivals(e *entry) {
 	for _, other := range e.rivals {
-		other.rivals, other.rivalSlots = without(other.rivals, e), 0
+		other.rivals = without(other.rivals, e)
+		var slots uint64
 		for _, remaining := range other.rivals {
-			other.rivalSlots |= 1 << remaining.slot
+			slots |= 1 << remaining.slot
+		}
+		if s.setRivalSlots(other, slots); lowestSlot(slots) < other.slot {
+			s.note(sink, other)
 		}
 	}
-	e.rivals, e.rivalSlots = e.rivals[:0], 0
+	e.rivals = e.rivals[:0]
+	s.setRivalSlots(e, 0)
+}
+
+// setRivalSlots is called whenever a job's rivals change.
+func (s *Scheduler) setRivalSlots(e *entry, slots uint64) {
+	if e.rivalSlots != 0 {
+		s.sharers[e.slot]--
+	}
+	s.toContest &^= 1 << e.slot
+	if e.rivalSlots = slots; slots != 0 {
+		s.sharers[e.slot]++
+	}
+	if s.sharers[e.slot] > 0 {
+		s.toContest |= 1 << e.slot
+	}
+	s.note(redeal, e)
 }
 
 func (s *Scheduler) move(e *entry, slot int) {
-	e.leaveRivals()
+	s.leaveRivals(e)
 	e.slot = slot
-	e.meetRivals()
+	s.meetRivals(e)
 	s.reblock(e)
 }
 
@@ -44,10 +67,12 @@ func (s *Scheduler) settle() {
 	moved := false
 	for again := true; again; {
 		again = false
-		for _, e := range s.running {
-			if lower := uint64(1)<<uint(e.slot) - 1; lower&^(e.rivalSlots|promised) != 0 {
-				s.move(e, lowestSlot(e.rivalSlots|promised))
+		for _, e := range s.takeDue(sink) {
+			if slot := lowestSlot(e.rivalSlots | promised); slot < e.slot {
+				s.move(e, slot)
 				again, moved = true, true
+			} else if lowestSlot(e.rivalSlots) < e.slot {
+				s.note(sink, e)
 			}
 		}
 	}

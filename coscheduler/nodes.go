@@ -2,6 +2,7 @@ package coscheduler
 
 import (
 	"slices"
+	"time"
 
 	"github.com/huddle-sched/huddle/coscheduler/internal/bitset"
 	"github.com/huddle-sched/huddle/placement"
@@ -25,10 +26,14 @@ type node struct {
 	held    placement.Resources
 	blocked []bitset.Set
 
-	// foreseen and foreseenCPUs are for working out a view, and lastOut for starting a job.
+	// clearAt is when each CPU is expected to be idle, but for those that are stale.
+	clearAt []time.Duration
+	stale   bitset.Set
+
+	// foreseen and foreseenCPUs are for working out a view, and shareable for starting a job.
 	foreseen     placement.Resources
 	foreseenCPUs bitset.Set
-	lastOut      []lastOut
+	shareable    []stretch
 }
 
 // SetNodes replaces the nodes, which are matched by name. They may come, go, move or shrink under running jobs.
@@ -48,7 +53,7 @@ func (s *Scheduler) SetNodes(nodes []Node) {
 	for _, n := range before {
 		s.forgetIfUnused(n)
 	}
-	for _, e := range slices.Clone(s.running) {
+	for _, e := range slices.Collect(s.running()) {
 		if e.ending { // it may be stranded now
 			s.release(e, func(*holding) bool { return false })
 		}

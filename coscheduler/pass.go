@@ -9,6 +9,8 @@ const (
 	tryWork   = 100
 	fitsWork  = 5
 	placeWork = 10_000
+	// cpusPerLook is how many CPUs can be scanned in the time of one look.
+	cpusPerLook = 8
 )
 
 // Start tells a job to run.

@@ -55,8 +55,7 @@ func (s *Scheduler) renewPromise() {
 	if p.current {
 		return
 	}
-	s.numberRunning()
-	ended := len(s.running)
+	ended := s.runningJobs
 	p.slot = 0
 	for slot := range s.termsOf(s.head.sharing, s.head.length).slots {
 		fitsAfter := func(ended int) bool { return s.fitsIn(s.head, s.foresee(slot, ended)) }
@@ -66,10 +65,10 @@ func (s *Scheduler) renewPromise() {
 	}
 	p.wait, p.last = 0, nil
 	if ended > 0 {
-		p.last = s.running[ended-1]
-		p.wait = p.last.left
+		p.last = s.firstDue(ended)[ended-1]
+		p.wait = max(p.last.left(), 0)
 	}
-	for p.known() && ended < len(s.running) && s.running[ended].left == p.wait {
+	for p.known() && ended < s.runningJobs && s.firstDue(ended + 1)[ended].left() <= p.wait {
 		ended++
 	}
 	s.setAside(s.foresee(p.slot, ended))

@@ -18,9 +18,16 @@ type Scheduler struct {
 	now    time.Duration
 	serial uint64
 
-	jobs    map[JobID]*entry
-	queue   queue
-	running []*entry
+	jobs  map[JobID]*entry
+	queue queue
+	// cohorts have the running jobs, and due the first of those to end, as many as have been asked for.
+	cohorts     []*cohort
+	runningJobs int
+	due         []*entry
+	stranded    []*entry
+	// pending lists the jobs for each chore.
+	pending [chores][]*entry
+	taken   []*entry
 	// nodes are those of the latest SetNodes. byName also has others, on which jobs still hold something.
 	nodes  []*node
 	byName map[string]*node
@@ -38,12 +45,11 @@ type Scheduler struct {
 	// Refusals are remembered until freed moves on, or for the idle cluster, until reshaped does.
 	freed, reshaped int
 
-	// rotation is the number of turns. It is zero when the matrix has changed since they were dealt.
-	rotation int
-	// contested has a bit for each slot that has a turn.
+	// sharers counts the jobs of each slot that share a CPU, and toContest has a bit for each slot with any.
+	sharers   [maxTurns]int
+	toContest uint64
+	// contested has a bit for each slot that had a turn when they were last dealt.
 	contested uint64
-	// numbered says that running is in the order in which the jobs are due, and told that Retimed has nothing new.
-	numbered, told bool
 
 	offered []placement.Resources
 }
@@ -54,7 +60,7 @@ func New(config Config, placer Placer) *Scheduler {
 		config.Slots = 1
 	}
 	return &Scheduler{
-		config: config, placer: placer, queue: queue{kinds: map[kindKey]*kind{}},
+		config: config, placer: placer, queue: queue{kinds: map[kindKey]*kind{}}, contested: 1,
 		jobs: map[JobID]*entry{}, byName: map[string]*node{},
 	}
 }
@@ -73,12 +79,11 @@ func (s *Scheduler) Resume(now time.Duration, job Job, allocation Allocation, ra
 		return
 	}
 	e := s.enter(job)
-	e.credit(ran)
 	e.slot = min(max(allocation.Slot, 0), s.config.Slots-1)
 	for _, share := range allocation.Shares {
 		s.hold(e, s.nodeNamed(share.Node), share)
 	}
-	s.run(e)
+	s.run(e, ran)
 	if e.rivalSlots&(1<<e.slot) != 0 {
 		s.move(e, lowestSlot(e.rivalSlots))
 	}
@@ -121,11 +126,11 @@ func (s *Scheduler) Reconsider() {
 func (s *Scheduler) enter(job Job) *entry {
 	job = job.filledIn()
 	s.serial++
-	e := &entry{Job: job, length: job.Limit, sharing: job.sharing(), place: placeInLine(&job, s.serial)}
+	e := &entry{Job: job, length: job.Limit, sharing: job.sharing(), place: placeInLine(&job, s.serial), due: unlisted}
 	if job.Limit <= 0 {
 		e.length = forever
 	}
-	e.left, s.jobs[job.ID] = e.length, e
+	s.jobs[job.ID] = e
 	return e
 }
 
@@ -141,35 +146,23 @@ func (j *Job) sharing() sharing {
 	return sharing{policy: j.Policy}
 }
 
-// advance credits the running jobs with their turns up to now.
-func (s *Scheduler) advance(now time.Duration) {
-	if now <= s.now {
-		return
-	}
-	s.deal()
-	for _, e := range s.running {
-		if e.pace == 1 { // kept exact, since backfilling compares ends for equality
-			e.credit(now - s.now)
-		} else {
-			e.credit(time.Duration(e.pace * float64(now-s.now)))
-		}
-	}
-	s.now, s.promise.current, s.numbered = now, false, false
-}
-
-// run enters a job that has its holdings in the matrix.
-func (s *Scheduler) run(e *entry) {
+// run enters a job that has its holdings in the matrix, and has used some of its limit.
+func (s *Scheduler) run(e *entry, ran time.Duration) {
 	s.serial++
 	e.place.Serial = s.serial // from here on, the order of starts
-	s.running, s.numbered = append(s.running, e), false
-	e.meetRivals()
+	if e.length == forever {
+		ran = 0
+	}
+	s.joinCohort(e, 0, e.length-ran)
+	s.retime(e)
+	s.meetRivals(e)
 	s.reblock(e)
 	s.changed()
 }
 
 // release frees some of a job's holdings.
 func (s *Scheduler) release(e *entry, leaves func(*holding) bool) {
-	e.leaveRivals()
+	s.leaveRivals(e)
 	e.holdings = slices.DeleteFunc(e.holdings, func(h *holding) bool {
 		if !leaves(h) {
 			return false
@@ -182,11 +175,16 @@ func (s *Scheduler) release(e *entry, leaves func(*holding) bool) {
 	case e.stranded:
 		s.reshaped++
 	case reachable:
-		e.meetRivals()
+		s.meetRivals(e)
 	default:
-		e.stranded, e.sharing = true, sharing{alone: true}
-		s.running, s.numbered = without(s.running, e), false
+		e.stranded, e.sharing, s.stranded = true, sharing{alone: true}, append(s.stranded, e)
+		s.leaveCohort(e)
 		s.reblock(e)
+	}
+	if e.stranded {
+		if s.excuse(e); len(e.holdings) == 0 {
+			s.stranded = without(s.stranded, e)
+		}
 	}
 	s.freed++
 	s.changed()
@@ -194,7 +192,7 @@ func (s *Scheduler) release(e *entry, leaves func(*holding) bool) {
 
 // changed drops what was worked out from the matrix.
 func (s *Scheduler) changed() {
-	s.rotation, s.promise.current = 0, false
+	s.promise.current = false
 	for _, v := range s.views {
 		v.current = false
 	}

@@ -101,9 +101,10 @@ func (s *Scheduler) fitsOffer(e *entry, v *view) bool {
 
 // place starts a job in s.offered, or sets it aside if the placer refuses.
 func (s *Scheduler) place(e *entry, o offer) {
-	rivals := allEnded
-	if o.lane != idleLane && s.config.Queue == Default {
-		rivals = s.narrow(e)
+	if o.lane != idleLane {
+		if s.findShareable(e); s.config.Queue == Default {
+			s.narrow(e)
+		}
 	}
 	nodeOf := s.placer.Place(&e.Job, s.offered)
 	s.work += placeWork*e.Ranks + fitsWork*len(s.nodes)
@@ -111,11 +112,11 @@ func (s *Scheduler) place(e *entry, o offer) {
 	if nodeOf == nil {
 		s.refused = append(s.refused, e)
 	} else {
-		s.start(e, nodeOf, o, rivals)
+		s.start(e, nodeOf, o)
 	}
 }
 
-func (s *Scheduler) start(e *entry, nodeOf []int, o offer, rivals int) {
+func (s *Scheduler) start(e *entry, nodeOf []int, o offer) {
 	allocation := Allocation{Slot: e.slot, ShareOf: make([]int, len(nodeOf))}
 	var nodes, ranks []int
 	shareOn := map[int]int{}
@@ -129,9 +130,9 @@ func (s *Scheduler) start(e *entry, nodeOf []int, o offer, rivals int) {
 		ranks[share]++
 	}
 	for share, node := range nodes {
-		allocation.Shares = append(allocation.Shares, s.allot(e, s.nodes[node], ranks[share], rivals))
+		allocation.Shares = append(allocation.Shares, s.allot(e, s.nodes[node], ranks[share]))
 		s.promise.charge(node, e.holdings[share].amount, o)
 	}
-	s.run(e)
+	s.run(e, 0)
 	s.pass.Starts = append(s.pass.Starts, Start{e.ID, allocation})
 }

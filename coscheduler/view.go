@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/huddle-sched/huddle/cluster"
+	"github.com/huddle-sched/huddle/coscheduler/internal/bitset"
 	"github.com/huddle-sched/huddle/placement"
 )
 
@@ -75,13 +76,17 @@ func (s *Scheduler) fill(v *view) {
 // foreseeTaken notes on each node what a lane cannot use there, once the first so many jobs that are due have ended.
 // Memory and GPUs are taken in every lane.
 func (s *Scheduler) foreseeTaken(l lane, ended int) {
+	if ended == allEnded {
+		s.foreseeStranded()
+		return
+	}
 	index := s.indexOf(l)
 	for _, n := range s.nodes {
 		n.foreseen = n.held
 		n.foreseenCPUs.Copy(*s.blocked(n, index))
 	}
 	s.work += len(s.nodes)
-	for _, e := range s.running[:min(ended, len(s.running))] {
+	for _, e := range s.firstDue(ended) {
 		blocks := e.blocks(l)
 		for _, h := range e.holdings {
 			if h.node.foreseen = less(h.node.foreseen, h.amount); blocks {
@@ -89,6 +94,20 @@ func (s *Scheduler) foreseeTaken(l lane, ended int) {
 			}
 		}
 		s.work += len(e.holdings)
+	}
+}
+
+func (s *Scheduler) foreseeStranded() {
+	for _, n := range s.nodes {
+		n.foreseen = placement.Resources{}
+		n.foreseenCPUs.Copy(bitset.Set{})
+	}
+	s.work += len(s.nodes)
+	for _, e := range s.stranded {
+		for _, h := range e.holdings {
+			h.node.foreseen = h.node.foreseen.Plus(h.amount)
+			h.node.foreseenCPUs.Add(h.cpus)
+		}
 	}
 }
 

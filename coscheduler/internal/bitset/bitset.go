@@ -1,7 +1,10 @@
 // Package bitset holds sets of small numbers, such as the CPUs of a node.
 package bitset
 
-import "math/bits"
+import (
+	"iter"
+	"math/bits"
+)
 
 const wordBits = 64
 
@@ -77,16 +80,6 @@ func (s *Set) clear(at int, members uint64) {
 	s.words[at] &^= members
 }
 
-// Has reports whether the set has all the members of other.
-func (s *Set) Has(other Sparse) bool {
-	for _, w := range other {
-		if w.at >= len(s.words) || w.bits&^s.words[w.at] != 0 {
-			return false
-		}
-	}
-	return true
-}
-
 // Meets reports whether the two sets have a member in common.
 func (s *Set) Meets(other Sparse) bool {
 	for _, w := range other {
@@ -95,6 +88,19 @@ func (s *Set) Meets(other Sparse) bool {
 		}
 	}
 	return false
+}
+
+// Under yields the members that are less than limit, in rising order.
+func (s *Set) Under(limit int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at, members := range s.words {
+			for ; members != 0; members &= members - 1 {
+				if member := at*wordBits + bits.TrailingZeros64(members); member >= limit || !yield(member) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Lowest appends the lowest members to taken, until that holds want or there are no more.

@@ -1,6 +1,7 @@
 package bitset
 
 import (
+	"maps"
 	"slices"
 	"testing"
 )
@@ -9,7 +10,7 @@ func TestSetsSpanWords(t *testing.T) {
 	s := Below(128)
 	s.Subtract(Below(63))
 	s.Add(Of([]int{200, 5, 64}))
-	if s.Count() != 67 || !s.Has(Of([]int{5, 200})) || s.Has(Of([]int{4, 5})) || !s.Meets(Of([]int{200})) || s.Meets(Of([]int{4, 128, 500})) {
+	if s.Count() != 67 || !slices.Equal(slices.Collect(s.Under(65)), []int{5, 63, 64}) || !s.Meets(Of([]int{200})) || s.Meets(Of([]int{4, 128, 500})) {
 		t.Errorf("the set is %b", s)
 	}
 	var copied Set
@@ -28,5 +29,9 @@ func TestAnIndexFindsTheSetsThatMeetOne(t *testing.T) {
 	index.Delete(Of([]int{1, 130}), "a")
 	if got := slices.Collect(index.Meeting(Of([]int{1, 130, 900}))); !slices.Equal(got, []string{"c"}) {
 		t.Errorf("it found %v", got)
+	}
+	few := Below(3)
+	if got := maps.Collect(index.Owners(&few)); !maps.Equal(got, map[int]string{1: "c", 2: "b"}) {
+		t.Errorf("the owners are %v", got)
 	}
 }

@@ -2,6 +2,7 @@ package bitset
 
 import (
 	"iter"
+	"math/bits"
 	"slices"
 )
 
@@ -41,6 +42,24 @@ func (x *Index[Owner]) Meeting(set Sparse) iter.Seq[Owner] {
 			for _, other := range x.byWord[w.at] {
 				if other.bits&w.bits != 0 && !yield(other.owner) {
 					return
+				}
+			}
+		}
+	}
+}
+
+// Owners yields each member of a set with the owner of every set that has it too.
+func (x *Index[Owner]) Owners(set *Set) iter.Seq2[int, Owner] {
+	return func(yield func(int, Owner) bool) {
+		for at, members := range set.words[:min(len(set.words), len(x.byWord))] {
+			if members == 0 {
+				continue
+			}
+			for _, other := range x.byWord[at] {
+				for both := other.bits & members; both != 0; both &= both - 1 {
+					if !yield(at*wordBits+bits.TrailingZeros64(both), other.owner) {
+						return
+					}
 				}
 			}
 		}
