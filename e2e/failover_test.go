@@ -40,7 +40,7 @@ func TestAnAttachedRunOutlastsEveryLossOfTheLeader(t *testing.T) {
 		}))
 	}
 	awaitOutput("1\n")
-	for _, blow := range []faults.Blow{{Kind: faults.Kill}, {Kind: faults.Pause, InCommit: true}, {Kind: faults.CutDatabase}} {
+	for _, blow := range []faults.Blow{{Kind: faults.Kill}, {Kind: faults.Pause, InCommit: true}, {Kind: faults.CutDatabase}, {Kind: faults.CutProbes}} {
 		if _, err := c.Strike(blow); err != nil {
 			t.Fatalf("%v: %v", blow, err)
 		}

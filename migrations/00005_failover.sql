@@ -18,3 +18,6 @@ END $$;
 
 -- By the database's clock, which a new leader trusts where its own is ahead.
 ALTER TABLE reservations ADD renewed_at timestamptz NOT NULL DEFAULT now();
+
+-- How many probes reached this server, and not the leader, as of seen_at.
+ALTER TABLE servers ADD strays integer NOT NULL DEFAULT 0;

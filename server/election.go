@@ -68,10 +68,12 @@ func (s *Server) stand(ctx context.Context, mayTake bool) (epoch int64, leader s
 func (s *Server) follow(ctx context.Context, leader store.Server) (stop func()) {
 	s.config.Log.Info("another server leads; passing requests to it", "leader", leader.Addresses[0])
 	ctx, cancel := context.WithCancel(ctx)
-	s.answerWith(api.Follower(ctx, s.wayTo(leader), s.allAddresses))
+	s.strays.forget()
+	s.answerWith(api.Follower(ctx, s.wayTo(leader), s.allAddresses, s.noteVisit))
 	return func() {
 		s.answerWith(http.HandlerFunc(api.Starting))
 		cancel()
+		s.strays.forget()
 	}
 }
 
@@ -110,7 +112,7 @@ func (s *Server) wayTo(other store.Server) token.Token {
 }
 
 func (s *Server) meet(ctx context.Context) error {
-	others, err := s.store.Meet(ctx, s.addresses)
+	others, err := s.store.Meet(ctx, s.addresses, s.strays.count(time.Now()))
 	if err == nil {
 		s.others.Store(&others)
 	}

@@ -69,6 +69,7 @@ func (s *Server) startServices(ctx context.Context, epoch int64, workers *sync.W
 		live.Run(ctx, member.Sees)
 	})
 	workers.Go(func() { s.introduceServers(ctx, live) })
+	workers.Go(func() { s.makeWay(ctx, epoch, live) })
 	pin := s.keys.authority.Pin()
 	if routes.Jobs, err = jobs.Open(ctx, jobs.Config{Live: live, Store: s.store, Log: log, Cluster: hex.EncodeToString(pin[:]), Epoch: epoch,
 		Queue: s.config.Queue, Grace: s.config.Grace}); err != nil {

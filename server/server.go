@@ -47,6 +47,7 @@ type Server struct {
 	addresses []string
 	advertise netip.Addr
 	others    atomic.Pointer[[]store.Server]
+	strays    strays
 
 	// running ends when the server is told to stop, or must; its cause says which.
 	running context.Context

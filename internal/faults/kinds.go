@@ -23,6 +23,7 @@ const (
 	Isolate       Kind = "full partition"
 	CutDatabase   Kind = "partition from the database"
 	CutPeer       Kind = "partition from one server"
+	CutProbes     Kind = "partition from the probes"
 	CutIncoming   Kind = "one-way partition, incoming"
 	CutOutgoing   Kind = "one-way partition, outgoing"
 	CutGossip     Kind = "gossip cut"
@@ -85,6 +86,12 @@ func (f Fault) dropped() []string {
 		return between(lab.Head)
 	case CutPeer:
 		return between(f.Peer.Host)
+	case CutProbes:
+		var rules []string
+		for _, probe := range f.Target.cluster.Probes {
+			rules = append(rules, between(probe.Host)...)
+		}
+		return rules
 	case CutGossip:
 		return onPorts(fmt.Sprintf("{ %d, %d }", protocol.GossipPort(protocol.ServerPort), protocol.GossipPort(protocol.ProbePort)))
 	case CutConnection:

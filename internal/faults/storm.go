@@ -32,7 +32,7 @@ func (v victim) mayDepose() bool {
 // deck has each fault as often as it should come. Those of the database stop everything, so they are few.
 var deck = []victim{
 	{Server, Kill}, {Server, Kill}, {Server, Pause}, {Server, Pause}, {Server, Isolate}, {Server, CutDatabase}, {Server, CutPeer},
-	{Server, CutIncoming}, {Server, CutOutgoing}, {Server, CutGossip}, {Server, CutConnection}, {Server, StepClock}, {Server, StepClock}, {Server, FullDisk},
+	{Server, CutProbes}, {Server, CutIncoming}, {Server, CutOutgoing}, {Server, CutGossip}, {Server, CutConnection}, {Server, StepClock}, {Server, StepClock}, {Server, FullDisk},
 	{Probe, Kill}, {Probe, Kill}, {Probe, Kill}, {Probe, Kill}, {Probe, Pause}, {Probe, Pause}, {Probe, Isolate}, {Probe, CutPeer}, {Probe, CutIncoming},
 	{Probe, CutOutgoing}, {Probe, CutGossip}, {Probe, CutConnection}, {Probe, StepClock}, {Probe, FullDisk},
 	{Database, Kill}, {Database, Pause}, {Database, StepClock}, {Database, FullDisk},

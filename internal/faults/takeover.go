@@ -25,7 +25,7 @@ type Blow struct {
 }
 
 // Blows are all that another server must take over from.
-var Blows = []Blow{{Kind: Kill}, {Kind: Pause}, {Kind: Pause, InCommit: true}, {Kind: CutDatabase}, {Kind: Isolate}}
+var Blows = []Blow{{Kind: Kill}, {Kind: Pause}, {Kind: Pause, InCommit: true}, {Kind: CutDatabase}, {Kind: Isolate}, {Kind: CutProbes}}
 
 func (b Blow) String() string {
 	if b.InCommit {

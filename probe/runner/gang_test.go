@@ -50,6 +50,23 @@ func TestJobsOnOneCPUTakeTurnsAndAreThawedWithoutTheirProbe(t *testing.T) {
 	})
 }
 
+func TestAJobIsThawedWhileItsProbeHangs(t *testing.T) {
+	inBothModes(t, func(t *testing.T, n *node) {
+		n.takeTurns([]string{"b"})
+		n.launch("a", script(1, asleep))
+		n.launch("b", script(1, asleep))
+		eventually(t, "a waits for a turn", func() bool { return n.frozen("a") })
+		a, _ := n.group("a")
+		func() {
+			n.Runner.mu.Lock()
+			defer n.Runner.mu.Unlock()
+			eventually(t, "a is thawed", func() bool { return !a.Frozen() })
+		}()
+		n.takeTurns([]string{"a"}, []string{"b"})
+		n.awaitTurns("a", "b")
+	})
+}
+
 func TestAFrozenJobCanBeCancelled(t *testing.T) {
 	inBothModes(t, func(t *testing.T, n *node) {
 		n.launch("a", script(1, asleep))

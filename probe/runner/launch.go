@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"sync"
+	"time"
 
 	"github.com/huddle-sched/huddle/coscheduler/policy"
 	"github.com/huddle-sched/huddle/internal/protocol"
@@ -144,6 +145,7 @@ func (l *launch) sendWishes(ctx context.Context, handle *shim.Handle) {
 		}
 		select {
 		case <-l.wished:
+		case <-time.After(shim.Heartbeat):
 		case <-ctx.Done():
 			return
 		}

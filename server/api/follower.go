@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"log"
@@ -26,8 +27,9 @@ const (
 	passedHeader = "Huddle-Passed-On"
 )
 
-// Follower passes requests to the leader, and sends probes there, until ctx ends. servers lists all that they may try.
-func Follower(ctx context.Context, leader token.Token, servers func() []string) http.Handler {
+// Follower passes requests to the leader, and sends probes there, until ctx ends. servers lists all that they may try,
+// and visited is told of each that comes.
+func Follower(ctx context.Context, leader token.Token, servers func() []string, visited func(*tls.ConnectionState)) http.Handler {
 	transport := transportTo(leader)
 	context.AfterFunc(ctx, transport.CloseIdleConnections)
 	proxy := &httputil.ReverseProxy{
@@ -45,6 +47,7 @@ func Follower(ctx context.Context, leader token.Token, servers func() []string) 
 		case path == "/healthz", path == protocol.OutputPath, path == protocol.InputPath, request.Header.Get(passedHeader) != "":
 			Starting(w, request)
 		case path == protocol.ConnectPath:
+			visited(request.TLS)
 			redirectProbe(w, request, servers())
 		default:
 			proxy.ServeHTTP(w, request)

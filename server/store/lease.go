@@ -48,21 +48,31 @@ func (s *Store) RenewLease(ctx context.Context, epoch int64, term time.Duration)
 	return err
 }
 
+// HandOver ends the epoch, and keeps the lease for another server for term.
+func (s *Store) HandOver(ctx context.Context, epoch int64, server string, term time.Duration) error {
+	_, err := s.leasing.Exec(ctx, `UPDATE lease SET holder = $2, epoch = epoch + 1, expires_at = clock_timestamp() + $3 WHERE epoch = $1`, epoch, server, term)
+	return err
+}
+
 // Server is one of the cluster's servers.
 type Server struct {
+	ID string
 	// Addresses are the host:port of its TLS.
 	Addresses []string
 	// Epoch is zero unless it holds the lease.
 	Epoch int64
+	// Strays counts the probes that reach it, and not the leader.
+	Strays int
 }
 
-// Meet records this server's addresses, and returns the other servers that were seen in the last week.
-func (s *Store) Meet(ctx context.Context, addresses []string) ([]Server, error) {
+// Meet records this server's addresses and strays, and returns the other servers that were seen in the last week.
+func (s *Store) Meet(ctx context.Context, addresses []string, strays int) ([]Server, error) {
 	return list[Server](ctx, s, `
 		WITH own AS (
-			INSERT INTO servers (id, addresses, seen_at)
-			SELECT $1, $2, now() WHERE NOT EXISTS (SELECT FROM servers WHERE id = $1 AND addresses = $2 AND seen_at > now() - interval '1 hour')
-			ON CONFLICT (id) DO UPDATE SET addresses = excluded.addresses, seen_at = excluded.seen_at)
-		SELECT addresses, coalesce(epoch, 0) FROM servers LEFT JOIN lease ON holder = id AND expires_at > clock_timestamp()
-		WHERE id <> $1 AND addresses <> $2 AND seen_at > now() - interval '7 days' ORDER BY id`, s.server, addresses)
+			INSERT INTO servers (id, addresses, strays, seen_at)
+			SELECT $1, $2, $3::integer, now() WHERE $3 > 0 OR NOT EXISTS (SELECT FROM servers WHERE id = $1 AND addresses = $2 AND strays = 0 AND seen_at > now() - interval '1 hour')
+			ON CONFLICT (id) DO UPDATE SET addresses = excluded.addresses, strays = excluded.strays, seen_at = excluded.seen_at)
+		SELECT id, addresses, coalesce(epoch, 0), CASE WHEN seen_at BETWEEN now() - interval '3 seconds' AND clock_timestamp() THEN strays ELSE 0 END
+		FROM servers LEFT JOIN lease ON holder = id AND expires_at > clock_timestamp()
+		WHERE id <> $1 AND addresses <> $2 AND seen_at > now() - interval '7 days' ORDER BY id`, s.server, addresses, strays)
 }

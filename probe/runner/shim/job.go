@@ -3,11 +3,12 @@
 // Package shim is the small process that stands between a probe and the ranks of one job, so that the job outlives the probe.
 //
 // It is the parent of the ranks and the reaper of their orphans, and stays outside their cgroups. It spools their output,
-// holds them to their time limit, thaws them if the probe dies, and leaves its last status in the launch's folder.
+// holds them to their time limit, thaws them if the probe dies or hangs, and leaves its last status in the launch's folder.
 package shim
 
 import (
 	"path/filepath"
+	"time"
 
 	"github.com/huddle-sched/huddle/internal/protocol"
 	"github.com/huddle-sched/huddle/internal/wait"
@@ -36,6 +37,13 @@ type Rank struct {
 
 // Scratch is the folder of an MPI job's pipes and shared memory, which the job's user can reach.
 func (j Job) Scratch() string { return filepath.Join("/dev/shm", j.Group.Name) }
+
+const (
+	// Heartbeat is the longest that a probe goes without sending its Wish.
+	Heartbeat = time.Second
+	// probePatience is how long a silent probe may leave its job frozen.
+	probePatience = 3 * Heartbeat
+)
 
 // Wish is what the probe wants of a shim now. It is sent when it changes, and when input has come.
 type Wish struct {

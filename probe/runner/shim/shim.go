@@ -94,6 +94,7 @@ func (s *shim) attend(signals <-chan os.Signal) {
 	checks := make(chan checked, 1)
 	go func() { checks <- check(s.Job) }()
 	var wish Wish
+	silence := time.NewTimer(probePatience)
 	for !s.done {
 		select {
 		case s.checked = <-checks:
@@ -101,7 +102,11 @@ func (s *shim) attend(signals <-chan os.Signal) {
 		case wish = <-s.probes.wishes:
 			s.setShare(wish.Share)
 			s.moreInput.Send()
+			silence.Reset(probePatience)
+		case <-silence.C:
+			s.Group.Thaw() // A probe that wakes freezes it again after its next turn.
 		case thawed := <-s.probes.lost:
+			silence.Stop()
 			s.Group.Thaw()
 			close(thawed)
 		case exit, more := <-s.exits:
