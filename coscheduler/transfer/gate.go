@@ -14,6 +14,9 @@ type gate struct {
 	lastRank int32
 	holders  []holder
 	waiters
+	// opposite has, for each seat of a port, the task's other port. Since the last release, the seats before passed were found blocked there.
+	opposite []int32
+	passed   int
 }
 
 type holder struct {
@@ -36,10 +39,33 @@ func (g *gate) fits(share float64, rank int32) bool {
 
 func (g *gate) remove(task int32) {
 	g.holders = slices.DeleteFunc(g.holders, func(h holder) bool { return h.task == task })
-	g.used, g.lastRank = 0, 0
+	g.used, g.lastRank, g.passed = 0, 0, 0
 	for _, holder := range g.holders {
 		g.used, g.lastRank = g.used+holder.share, max(g.lastRank, holder.rank)
 	}
+}
+
+// firstReady returns the first waiter at a link, if there is room for it. At a port, it passes over those whose other port is taken.
+func (l *lister) firstReady(link int32) int32 {
+	g := &l.gates[link]
+	hasRoom := func(id int32) bool { return id != none && g.fits(l.needAt(id, link).share, l.states[id].rank) }
+	if first := g.first(); !hasRoom(first) {
+		return none
+	} else if !l.links[link].isPort {
+		return first
+	}
+	for at := max(g.passed/seatsPerWord, g.lowest); at < len(g.taken); at++ {
+		for word := g.taken[at] &^ (1<<max(g.passed-at*seatsPerWord, 0) - 1); word != 0; word &= word - 1 {
+			seat := at*seatsPerWord + bits.TrailingZeros64(word)
+			if other := &l.gates[g.opposite[seat]]; other.used == 0 || other.lastRank > 0 && other.lastRank > l.states[g.tasks[seat]].rank {
+				if g.passed = seat; !hasRoom(g.tasks[seat]) {
+					return none
+				}
+				return g.tasks[seat]
+			}
+		}
+	}
+	return none
 }
 
 // waiters is a set of tasks that gives up the lowest first. Each task that may ever wait has a seat, in rising order.

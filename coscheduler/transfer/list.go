@@ -26,7 +26,7 @@ func (p *problem) whole(order []int32) []task {
 
 // lister starts, at each moment, the first tasks that fit. A task interrupts those of requests ranked after its own.
 //
-// A task waits at one link that keeps it from starting, and is looked at again only when that link has room.
+// A task waits at an uplink that keeps it from starting, or else at both its ports, and is looked at again only when there is room there.
 type lister struct {
 	*problem
 	tasks      []task
@@ -66,6 +66,9 @@ func (p *problem) list(tasks []task, guard, until float64) []cut {
 		for _, id := range slices.Backward(pair.links) {
 			l.needs = append(l.needs, need{id, l.gates[id].addSeat(int32(i)), p.share(pair, id)})
 		}
+		for side, port := range pair.links[:2] {
+			l.gates[port].opposite = append(l.gates[port].opposite, pair.links[1-side])
+		}
 		l.states[i] = taskState{first: int32(first), last: int32(len(l.needs)), rank: p.requests[pair.request].rank, cut: none}
 	}
 	l.formConvoys()
@@ -86,6 +89,8 @@ func (p *problem) list(tasks []task, guard, until float64) []cut {
 
 func (l *lister) needsOf(id int32) []need { return l.needs[l.states[id].first:l.states[id].last] }
 
+func (l *lister) portsOf(id int32) []need { return l.needs[l.states[id].last-2 : l.states[id].last] }
+
 func (l *lister) letsGo(id int32) float64 {
 	return l.cuts[l.states[id].cut].start + l.tasks[id].length + l.guard
 }
@@ -94,10 +99,8 @@ func (l *lister) letsGo(id int32) float64 {
 func (l *lister) admitWaiters() {
 	for len(l.opened) > 0 {
 		link := l.opened[0].id
-		gate := &l.gates[link]
-		id := gate.first()
-		switch {
-		case id == none || !gate.fits(l.needAt(id, link).share, l.states[id].rank):
+		switch id := l.firstReady(link); {
+		case id == none:
 			l.opened.pop()
 		case float64(id) > l.opened[0].key:
 			l.opened.replaceLeast(entry{float64(id), link})
