@@ -25,7 +25,11 @@ const (
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	stoppers := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // Catching it would undo nohup.
+		stoppers = append(stoppers, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), stoppers...)
 	// A second signal ends a shutdown that hangs.
 	context.AfterFunc(ctx, stop)
 	if err := newRoot().ExecuteContext(ctx); err != nil {

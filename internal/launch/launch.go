@@ -57,7 +57,6 @@ func refuse(format string, args ...any) error {
 
 // Prepare places the job and, with a server, reserves its resources.
 func Prepare(ctx context.Context, config Config) (*Plan, error) {
-	heedNohup()
 	c, err := parse(ctx, config.Words)
 	if err != nil {
 		return nil, err

@@ -8,20 +8,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// underNohup is read before the program's own handlers hide it.
-var underNohup = signal.Ignored(syscall.SIGHUP)
-
-// heedNohup ignores a hang-up again, here and so in the launcher, if this process was started that way.
-func heedNohup() {
-	if underNohup {
-		signal.Ignore(syscall.SIGHUP)
-	}
-}
-
 // catchSignals returns a channel of the signals that are meant for the job.
 func catchSignals() chan os.Signal {
 	meant := []os.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2}
-	if !underNohup {
+	if !signal.Ignored(syscall.SIGHUP) {
 		meant = append(meant, syscall.SIGHUP)
 	}
 	caught := make(chan os.Signal, len(meant))
