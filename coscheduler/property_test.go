@@ -203,3 +203,27 @@ func (s *site) checkTurns() {
 		s.t.Fatalf("%d jobs run, but the turns are %v and the slots %v", len(s.started), turns, s.Slots())
 	}
 }
+
+func TestNoJobSharesWithOneThatEndsLaterThanItMust(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		nodes, each := rapid.IntRange(1, 3).Draw(t, "nodes"), rapid.IntRange(1, 150).Draw(t, "cpus")
+		s := newSite(t, coscheduler.Default, nodes, Resources{CPUs: each})
+		minutes := make([]int, nodes*each)
+		for i := range minutes {
+			minutes[i] = rapid.IntRange(1, 40).Draw(t, "limit")
+			s.submit(Job{ID: JobID(i + 1), Limit: time.Duration(minutes[i]) * time.Minute})
+		}
+		s.schedule()
+		holders, newcomer := s.holders(), Job{ID: -1, Ranks: rapid.IntRange(1, len(minutes)).Draw(t, "ranks")}
+		s.submit(newcomer)
+		s.starts(newcomer.ID)
+		latest := slices.Sorted(slices.Values(minutes))[newcomer.Ranks-1]
+		for _, share := range s.started[newcomer.ID].Shares {
+			for _, cpu := range share.CPUs {
+				if rival := holders[unit{share.Node, "CPU", cpu}][0]; minutes[rival-1] > latest {
+					t.Fatalf("it shares with a job of %d minutes, though enough end within %d", minutes[rival-1], latest)
+				}
+			}
+		}
+	})
+}

@@ -52,7 +52,7 @@ func TestJobsOnOneCPUTakeTurnsAndAreThawedWithoutTheirProbe(t *testing.T) {
 
 func TestAJobIsThawedWhileItsProbeHangs(t *testing.T) {
 	inBothModes(t, func(t *testing.T, n *node) {
-		n.takeTurns([]string{"b"})
+		n.orders.Timetable = protocol.Timetable{Slice: 100_000 * time.Hour, Rows: [][]string{{"b"}, {"a"}}, Reference: protocol.Peer{ID: "here"}}
 		n.launch("a", script(1, asleep))
 		n.launch("b", script(1, asleep))
 		eventually(t, "a waits for a turn", func() bool { return n.frozen("a") })

@@ -294,7 +294,8 @@ CREATE TABLE public.secrets (
 CREATE TABLE public.servers (
     id text NOT NULL,
     addresses text[] NOT NULL,
-    seen_at timestamp with time zone NOT NULL
+    seen_at timestamp with time zone NOT NULL,
+    strays integer DEFAULT 0 NOT NULL
 );
 
 
@@ -360,15 +361,15 @@ ALTER TABLE public.transfers ALTER COLUMN number ADD GENERATED ALWAYS AS IDENTIT
 --
 
 COPY public.audit (id, at, caller, action, subject, routine) FROM stdin;
-1	2027-01-02 17:05:37.878008+00	admin	create-token	ada	f
-2	2027-01-02 17:05:37.903696+00	admin	submit-job	1	t
-3	2027-01-02 17:05:38.18561+00	admin	drain-node	n1	f
-4	2027-01-02 17:05:38.189127+00	admin	place	myeoaj627wr77hjgty	t
-5	2027-01-02 17:05:38.197603+00	admin	submit-job	2	t
-6	2027-01-02 17:05:38.358936+00	admin	submit-job	3	t
-7	2027-01-02 17:05:38.531285+00	admin	submit-transfer	myeoajcni3r7fm5q4s	t
-8	2027-01-02 17:05:38.570373+00	admin	simulate	myeoajfvdtpa2u7ujy	t
-9	2027-01-02 17:05:38.665147+00	admin	revoke-node	w0	f
+1	2027-01-04 16:03:50.72471+00	admin	create-token	ada	f
+2	2027-01-04 16:03:50.783795+00	admin	drain-node	n1	f
+3	2027-01-04 16:03:50.732172+00	admin	submit-job	1	t
+4	2027-01-04 16:03:50.785744+00	admin	place	myhgyruospigvllwfu	t
+5	2027-01-04 16:03:50.786665+00	admin	submit-job	2	t
+6	2027-01-04 16:03:50.809677+00	admin	submit-job	3	t
+7	2027-01-04 16:03:50.867191+00	admin	submit-transfer	myhgyrvizdspw732oc	t
+8	2027-01-04 16:03:50.869516+00	admin	simulate	myhgyrx0bic6otdixf	t
+9	2027-01-04 16:03:50.897148+00	admin	revoke-node	w0	f
 \.
 
 
@@ -377,8 +378,8 @@ COPY public.audit (id, at, caller, action, subject, routine) FROM stdin;
 --
 
 COPY public.documents (name, body) FROM stdin;
-budgets	{"n0":{"bytes":22364384.426305324,"cross_zone_bytes":0,"at":"2027-01-02T17:05:37.66286522Z"},"n1":{"bytes":19877943.878009707,"cross_zone_bytes":0,"at":"2027-01-02T17:05:37.662795696Z"},"n2":{"bytes":19921673.244472384,"cross_zone_bytes":0,"at":"2027-01-02T17:05:37.570588389Z"}}
-measurements	{"network":{"switches":[{"name":"spine"}],"nodes":[{"name":"n0","cpus":0,"uplink":{"to":"spine","latency_us":4.243993152805628,"bandwidth_mbps":404.2134265496778,"origin":"measured","measured_at":"2027-01-02T17:05:37.265367489Z"}},{"name":"n1","cpus":0,"uplink":{"to":"spine","latency_us":7.743972485562889,"bandwidth_mbps":399.332073894332,"origin":"measured","measured_at":"2027-01-02T17:05:36.998574374Z"}},{"name":"n2","cpus":0,"uplink":{"to":"spine","latency_us":3.603023651932551,"bandwidth_mbps":400.7961340344085,"origin":"measured","measured_at":"2027-01-02T17:05:37.795505854Z"}}]},"pings":[{"from":"n0","to":"n1","latency_us":11.988,"bandwidth_mbps":0,"measured_at":"2027-01-02T17:05:36.189953381Z"},{"from":"n0","to":"n2","latency_us":7.8469999999999995,"bandwidth_mbps":0,"measured_at":"2027-01-02T17:05:36.189953381Z"},{"from":"n1","to":"n2","latency_us":11.347,"bandwidth_mbps":0,"measured_at":"2027-01-02T17:05:36.189953381Z"}],"surveyed":0}
+budgets	{"n0":{"bytes":16773391.731779993,"cross_zone_bytes":0,"at":"2027-01-04T16:03:50.566581012Z"},"n1":{"bytes":11619755.137352973,"cross_zone_bytes":0,"at":"2027-01-04T16:03:50.641628195Z"},"n2":{"bytes":5021680.86563015,"cross_zone_bytes":0,"at":"2027-01-04T16:03:50.641622795Z"}}
+measurements	{"network":{"switches":[{"name":"spine"}],"nodes":[{"name":"n0","cpus":0,"uplink":{"to":"spine","latency_us":6.5649999999999995,"bandwidth_mbps":400.54313888054554,"origin":"measured","measured_at":"2027-01-04T16:03:50.714109557Z"}},{"name":"n1","cpus":0,"uplink":{"to":"spine","latency_us":6.905000000000001,"bandwidth_mbps":400.15519109374833,"origin":"measured","measured_at":"2027-01-04T16:03:50.714109938Z"}},{"name":"n2","cpus":0,"uplink":{"to":"spine","latency_us":6.8355,"bandwidth_mbps":400.15519109374833,"origin":"measured","measured_at":"2027-01-04T16:03:50.714110629Z"}}]},"pings":[{"from":"n0","to":"n1","latency_us":13.47,"bandwidth_mbps":0,"measured_at":"2027-01-04T16:03:49.984829871Z"},{"from":"n0","to":"n2","latency_us":13.4005,"bandwidth_mbps":0,"measured_at":"2027-01-04T16:03:49.984829871Z"},{"from":"n1","to":"n2","latency_us":13.7405,"bandwidth_mbps":0,"measured_at":"2027-01-04T16:03:49.984829871Z"}],"surveyed":3}
 \.
 
 
@@ -396,16 +397,14 @@ n1
 --
 
 COPY public.events (id, at, kind, subject, message) FROM stdin;
-1	2027-01-02 17:05:35.686833+00	node_alive	n2	n2 is alive
-2	2027-01-02 17:05:35.734795+00	node_alive	n1	n1 is alive
-3	2027-01-02 17:05:35.743544+00	node_alive	n0	n0 is alive
-4	2027-01-02 17:05:38.185573+00	node_drained	n1	n1 is draining
-5	2027-01-02 17:05:38.627963+00	node_alive	w0	w0 is alive
-6	2027-01-02 17:05:38.664951+00	node_forgotten	w0	w0 is forgotten
-7	2027-01-02 17:05:38.667124+00	node_suspect	n2	n2 is suspect
-8	2027-01-02 17:05:38.667128+00	node_suspect	n1	n1 is suspect
-9	2027-01-02 17:05:38.670365+00	node_alive	n2	n2 is alive
-10	2027-01-02 17:05:38.688581+00	node_alive	n1	n1 is alive
+1	2027-01-04 16:03:49.402962+00	node_alive	n2	n2 is alive
+2	2027-01-04 16:03:49.403002+00	node_alive	n0	n0 is alive
+3	2027-01-04 16:03:49.410188+00	node_alive	n1	n1 is alive
+4	2027-01-04 16:03:50.783781+00	node_drained	n1	n1 is draining
+5	2027-01-04 16:03:50.895243+00	node_alive	w0	w0 is alive
+6	2027-01-04 16:03:50.89701+00	node_forgotten	w0	w0 is forgotten
+7	2027-01-04 16:03:50.89951+00	node_suspect	n1	n1 is suspect
+8	2027-01-04 16:03:50.899637+00	node_alive	n1	n1 is alive
 \.
 
 
@@ -414,12 +413,12 @@ COPY public.events (id, at, kind, subject, message) FROM stdin;
 --
 
 COPY public.goose_db_version (id, version_id, is_applied, tstamp) FROM stdin;
-1	0	t	2027-01-02 17:05:35.247953
-2	1	t	2027-01-02 17:05:35.313807
-3	2	t	2027-01-02 17:05:35.36162
-4	3	t	2027-01-02 17:05:35.452584
-5	4	t	2027-01-02 17:05:35.460908
-6	5	t	2027-01-02 17:05:35.474901
+1	0	t	2027-01-04 16:03:49.328578
+2	1	t	2027-01-04 16:03:49.33358
+3	2	t	2027-01-04 16:03:49.345793
+4	3	t	2027-01-04 16:03:49.356475
+5	4	t	2027-01-04 16:03:49.358394
+6	5	t	2027-01-04 16:03:49.359643
 \.
 
 
@@ -450,9 +449,9 @@ COPY public.job_streams (job, input, "position", data) FROM stdin;
 --
 
 COPY public.jobs (id, owner, stage, standing, live, version, answer, launch, request, payload, traffic, idempotency_key, request_hash) FROM stdin;
-1	admin	ended	-1798909537891000	f	3	{"id":"1","state":"succeeded","exit_code":0,"name":"sh","owner":"admin","command":["sh","-c","echo hello"],"ranks":2,"priority":0,"cosched":"gang","submitted_at":"2027-01-02T17:05:37.891Z","started_at":"2027-01-02T17:05:38.048Z","ended_at":"2027-01-02T17:05:38.121Z","ran":0.003025064,"per_rank":{"cpus":1,"memory":"0B","gpus":0},"hosts":["n0","n1"],"placed":{"by":"nothing","cost":{"time":0,"total":0},"baseline":{"time":0,"total":0},"gain":1}}	{"id":"1-bzffppgtn3","phase":3,"slot":0,"shares":[{"node":"n0","node_id":"6b3845efead9ea4e0df24bfc","address":"127.77.0.1:36657","cpus":[0],"memory":"6170112KiB","clean":true,"output":14},{"node":"n1","node_id":"e4aa389235eb566377c25150","address":"127.77.0.2:46159","cpus":[0],"memory":"6170112KiB","clean":true,"output":14}],"share_of":[0,1],"master_port":34657,"outcome":{"state":"succeeded","exit_code":0}}	{"ranks":2,"command":null,"name":"sh","cosched":"gang"}	\N	[{"src":0,"dst":1,"bytes":1000}]	\\x6fe4bf6baf0ea20a0bf0c16d57b558b063259ec761e126873e8ffde93902fcce	\\x493651695beecccebb475e732296eb8303086d21aa90c2728cfaf034e78bd190
-2	admin	running	-1798909538197000	t	2	{"id":"2","state":"running","name":"sh","owner":"admin","command":["sh","-c","sleep 600"],"ranks":1,"priority":0,"cosched":"gang","submitted_at":"2027-01-02T17:05:38.197Z","started_at":"2027-01-02T17:05:38.317Z","per_rank":{"cpus":1,"memory":"0B","gpus":0},"hosts":["n2"],"placed":{"by":"nothing","cost":{"time":0,"total":0},"baseline":{"time":0,"total":0},"gain":1}}	{"id":"2-mkqwyx23lr","phase":2,"slot":0,"shares":[{"node":"n2","node_id":"d9e37e80e6e3637b17d525f8","address":"127.77.0.3:35173","cpus":[0],"memory":"6170112KiB"}],"share_of":[0],"master_port":46777}	{"ranks":1,"command":null,"name":"sh","cosched":"gang"}	\N	\N	\\xfaf0f6015dda8dbd372a5ddeaae08d0b51772e56ca1c9b22de680ef52cf2d387	\\x04e7e11a8f0c38d1e531abdf09e71fb6e82acad9e0fe4f95297c446322c63761
-3	admin	queued	-1798909538353000	t	0	{"id":"3","state":"queued","name":"sh","owner":"admin","command":["sh","-c","cat"],"ranks":3,"priority":0,"cosched":"gang","submitted_at":"2027-01-02T17:05:38.353Z","per_rank":{"cpus":1,"memory":"0B","gpus":0}}	\N	{"ranks":3,"command":null,"name":"sh","cosched":"gang","stdin":true}	{"env":{"GREETING":"hello"}}	\N	\\x27da50d459fa2385ba1e585fdd3f6c1df846b028b5456f16181709874a422e9c	\\x73e77bf9d493e25086059718a91b000b8589119269deaf70a939cfc6918b31f0
+1	admin	ended	-1799078630730000	f	3	{"id":"1","state":"succeeded","exit_code":0,"name":"sh","owner":"admin","command":["sh","-c","echo hello"],"ranks":2,"priority":0,"cosched":"gang","submitted_at":"2027-01-04T16:03:50.73Z","started_at":"2027-01-04T16:03:50.746Z","ended_at":"2027-01-04T16:03:50.753Z","ran":0.000567594,"per_rank":{"cpus":1,"memory":"0B","gpus":0},"hosts":["n0","n1"],"placed":{"by":"nothing","cost":{"time":0,"total":0},"baseline":{"time":0,"total":0},"gain":1}}	{"id":"1-v2466324gs","phase":3,"slot":0,"shares":[{"node":"n0","node_id":"5ee58aecc080ca2b401e1f10","address":"127.77.0.1:42397","cpus":[0],"memory":"6169856KiB","clean":true,"output":14},{"node":"n1","node_id":"f2e4067d9b02759ced9c551d","address":"127.77.0.2:35921","cpus":[0],"memory":"6169856KiB","clean":true,"output":14}],"share_of":[0,1],"master_port":33061,"outcome":{"state":"succeeded","exit_code":0}}	{"ranks":2,"command":null,"name":"sh","cosched":"gang"}	\N	[{"src":0,"dst":1,"bytes":1000}]	\\x9d522b8246ac55e2db217e3f8e697fbc2f55b70b47b7a630b2fbde08b230b625	\\x493651695beecccebb475e732296eb8303086d21aa90c2728cfaf034e78bd190
+2	admin	running	-1799078630786000	t	2	{"id":"2","state":"running","name":"sh","owner":"admin","command":["sh","-c","sleep 600"],"ranks":1,"priority":0,"cosched":"gang","submitted_at":"2027-01-04T16:03:50.786Z","started_at":"2027-01-04T16:03:50.796Z","per_rank":{"cpus":1,"memory":"0B","gpus":0},"hosts":["n2"],"placed":{"by":"nothing","cost":{"time":0,"total":0},"baseline":{"time":0,"total":0},"gain":1}}	{"id":"2-3nwjhqqki2","phase":2,"slot":0,"shares":[{"node":"n2","node_id":"c330069343eea61f081c94cc","address":"127.77.0.3:42869","cpus":[0],"memory":"6169856KiB"}],"share_of":[0],"master_port":40353}	{"ranks":1,"command":null,"name":"sh","cosched":"gang"}	\N	\N	\\x5509956fce3f6e4a9ff9393c83145f6fed4078a9db1c4a3bb29b65a801cd6799	\\x04e7e11a8f0c38d1e531abdf09e71fb6e82acad9e0fe4f95297c446322c63761
+3	admin	queued	-1799078630809000	t	0	{"id":"3","state":"queued","name":"sh","owner":"admin","command":["sh","-c","cat"],"ranks":3,"priority":0,"cosched":"gang","submitted_at":"2027-01-04T16:03:50.809Z","per_rank":{"cpus":1,"memory":"0B","gpus":0}}	\N	{"ranks":3,"command":null,"name":"sh","cosched":"gang","stdin":true}	{"env":{"GREETING":"hello"}}	\N	\\x93d3be179f38055746b2e7b5295b9bce66c085f247373c94e514bc9428794bca	\\x73e77bf9d493e25086059718a91b000b8589119269deaf70a939cfc6918b31f0
 \.
 
 
@@ -461,7 +460,7 @@ COPY public.jobs (id, owner, stage, standing, live, version, answer, launch, req
 --
 
 COPY public.learned_traffic (owner, name, ranks, traffic, learned_at) FROM stdin;
-admin	sh	2	[{"src":0,"dst":1,"bytes":1000}]	2027-01-02 17:05:38.171378+00
+admin	sh	2	[{"src":0,"dst":1,"bytes":1000}]	2027-01-04 16:03:50.780287+00
 \.
 
 
@@ -470,7 +469,7 @@ admin	sh	2	[{"src":0,"dst":1,"bytes":1000}]	2027-01-02 17:05:38.171378+00
 --
 
 COPY public.lease (only_row, holder, epoch, expires_at, doubts) FROM stdin;
-t	XLO2V2NQJUBLLGFL2UKKRNXGFR	1798909535562	2027-01-02 17:05:49.201857+00	0
+t	J4EEG3L7MP7ST5KFFEJM3MHTMH	1799078629377	2027-01-04 16:04:02.139136+00	0
 \.
 
 
@@ -479,15 +478,15 @@ t	XLO2V2NQJUBLLGFL2UKKRNXGFR	1798909535562	2027-01-02 17:05:49.201857+00	0
 --
 
 COPY public.link_history (subject, step, at, latency_us, bandwidth_mbps) FROM stdin;
-n0	10	2027-01-02 17:05:45.574733+00	4.24	404
-n1	10	2027-01-02 17:05:45.574733+00	7.74	399
-n2	10	2027-01-02 17:05:45.574733+00	3.6	401
-n0	300	2027-01-02 17:05:00+00	4.24	404
-n1	300	2027-01-02 17:05:00+00	7.74	399
-n2	300	2027-01-02 17:05:00+00	3.6	401
-n0	3600	2027-01-02 17:00:00+00	4.24	404
-n1	3600	2027-01-02 17:00:00+00	7.74	399
-n2	3600	2027-01-02 17:00:00+00	3.6	401
+n0	10	2027-01-04 16:03:59.379877+00	6.56	401
+n1	10	2027-01-04 16:03:59.379877+00	6.91	400
+n2	10	2027-01-04 16:03:59.379877+00	6.84	400
+n0	300	2027-01-04 16:00:00+00	6.56	401
+n1	300	2027-01-04 16:00:00+00	6.91	400
+n2	300	2027-01-04 16:00:00+00	6.84	400
+n0	3600	2027-01-04 16:00:00+00	6.56	401
+n1	3600	2027-01-04 16:00:00+00	6.91	400
+n2	3600	2027-01-04 16:00:00+00	6.84	400
 \.
 
 
@@ -496,15 +495,15 @@ n2	3600	2027-01-02 17:00:00+00	3.6	401
 --
 
 COPY public.node_history (subject, step, at, busy_cpus, load, used_memory, traffic_mbps) FROM stdin;
-n2	10	2027-01-02 17:05:45.574733+00	1	35.284000000000006	2237666099.2	0
-n1	10	2027-01-02 17:05:45.574733+00	0.9960000000000001	35.284000000000006	2242453504	0
-n0	10	2027-01-02 17:05:45.574733+00	0.982	34.878	2243463577.6	0
-n0	300	2027-01-02 17:05:00+00	0.982	34.878	2243463577.6	0
-n1	300	2027-01-02 17:05:00+00	0.9960000000000001	35.284000000000006	2242453504	0
-n2	300	2027-01-02 17:05:00+00	1	35.284000000000006	2237666099.2	0
-n0	3600	2027-01-02 17:00:00+00	0.982	34.878	2243463577.6	0
-n1	3600	2027-01-02 17:00:00+00	0.9960000000000001	35.284000000000006	2242453504	0
-n2	3600	2027-01-02 17:00:00+00	1	35.284000000000006	2237666099.2	0
+n0	10	2027-01-04 16:03:59.379877+00	0.05	0.9219999999999999	459587584	0
+n1	10	2027-01-04 16:03:59.379877+00	0.05	0.9219999999999999	459587584	0
+n2	10	2027-01-04 16:03:59.379877+00	0.05	0.9219999999999999	459587584	0
+n0	300	2027-01-04 16:00:00+00	0.05	0.9219999999999999	459587584	0
+n1	300	2027-01-04 16:00:00+00	0.05	0.9219999999999999	459587584	0
+n2	300	2027-01-04 16:00:00+00	0.05	0.9219999999999999	459587584	0
+n0	3600	2027-01-04 16:00:00+00	0.05	0.9219999999999999	459587584	0
+n1	3600	2027-01-04 16:00:00+00	0.05	0.9219999999999999	459587584	0
+n2	3600	2027-01-04 16:00:00+00	0.05	0.9219999999999999	459587584	0
 \.
 
 
@@ -513,9 +512,9 @@ n2	3600	2027-01-02 17:00:00+00	1	35.284000000000006	2237666099.2	0
 --
 
 COPY public.nodes (id, description, interface, warnings, usage, down, last_seen_at) FROM stdin;
-e4aa389235eb566377c25150	{"name":"n1","address":"127.77.0.2","cpus":1,"memory":"24102MiB","arch":"amd64","origin":"measured"}	lo	[]	{"busy_cpus":1,"load":33.34,"used_memory":"2034MiB","traffic_mbps":0,"latency_us":116,"bandwidth_mbps":92.3}	f	2027-01-02 17:05:43.958245+00
-6b3845efead9ea4e0df24bfc	{"name":"n0","address":"127.77.0.1","cpus":1,"memory":"24102MiB","arch":"amd64","origin":"measured"}	lo	[]	{"busy_cpus":1,"load":33.34,"used_memory":"2034MiB","traffic_mbps":0,"latency_us":161,"bandwidth_mbps":231}	f	2027-01-02 17:05:44.065427+00
-d9e37e80e6e3637b17d525f8	{"name":"n2","address":"127.77.0.3","cpus":1,"memory":"24102MiB","arch":"amd64","origin":"measured"}	lo	[]	{"busy_cpus":1,"load":33.34,"used_memory":"2026MiB","traffic_mbps":0,"latency_us":133,"bandwidth_mbps":401}	f	2027-01-02 17:05:43.905962+00
+5ee58aecc080ca2b401e1f10	{"name":"n0","address":"127.77.0.1","cpus":1,"memory":"24101MiB","arch":"amd64","origin":"measured"}	lo	[]	{"busy_cpus":0.03,"load":0.85,"used_memory":"426MiB","traffic_mbps":0,"latency_us":118,"bandwidth_mbps":399}	f	2027-01-04 16:03:59.610172+00
+f2e4067d9b02759ced9c551d	{"name":"n1","address":"127.77.0.2","cpus":1,"memory":"24101MiB","arch":"amd64","origin":"measured"}	lo	[]	{"busy_cpus":0.03,"load":0.85,"used_memory":"426MiB","traffic_mbps":0,"latency_us":82.9,"bandwidth_mbps":203}	f	2027-01-04 16:03:59.615555+00
+c330069343eea61f081c94cc	{"name":"n2","address":"127.77.0.3","cpus":1,"memory":"24101MiB","arch":"amd64","origin":"measured"}	lo	[]	{"busy_cpus":0.03,"load":0.85,"used_memory":"426MiB","traffic_mbps":0,"latency_us":111,"bandwidth_mbps":200}	f	2027-01-04 16:03:59.610254+00
 \.
 
 
@@ -524,7 +523,7 @@ d9e37e80e6e3637b17d525f8	{"name":"n2","address":"127.77.0.3","cpus":1,"memory":"
 --
 
 COPY public.reservations (id, placement, loads, term, expires_at, idempotency_key, request_hash, renewed_at) FROM stdin;
-myeoaj627wr77hjgty	{"id":"myeoaj627wr77hjgty","owner":"admin","hosts":["n0"],"objective":"time","cost":{"time":0,"total":0},"baseline":{"time":0,"total":0},"lower_bound":{"time":0,"total":0},"gain":1,"no_gain":true,"per_rank":{"cpus":1,"memory":"0B","gpus":0},"launch":"mpirun -np 1 --hostfile huddle-hosts.txt --map-by seq --bind-to none ./your-program"}	[]	01:00:00	2027-01-02 18:05:38.186274+00	\\xf6a20259355034466c72005a82339eaf77338fd880ca253c739a58cbbe4edff0	\\x7c8868e3b16b3e036afb7248dcd986639ac31045b488cffed1d2e68af236002f	2027-01-02 17:05:38.188043+00
+myhgyruospigvllwfu	{"id":"myhgyruospigvllwfu","owner":"admin","hosts":["n0"],"objective":"time","cost":{"time":0,"total":0},"baseline":{"time":0,"total":0},"lower_bound":{"time":0,"total":0},"gain":1,"no_gain":true,"per_rank":{"cpus":1,"memory":"0B","gpus":0},"launch":"mpirun -np 1 --hostfile huddle-hosts.txt --map-by seq --bind-to none ./your-program"}	[]	01:00:00	2027-01-04 17:03:50.784692+00	\\xb2b18c303b0837b2c61f56b4e1715ee16fdf3c0d585d23b259beecb6d2284fab	\\x7c8868e3b16b3e036afb7248dcd986639ac31045b488cffed1d2e68af236002f	2027-01-04 16:03:50.785301+00
 \.
 
 
@@ -533,7 +532,7 @@ myeoaj627wr77hjgty	{"id":"myeoaj627wr77hjgty","owner":"admin","hosts":["n0"],"ob
 --
 
 COPY public.revoked_nodes (id, revoked_at) FROM stdin;
-ce0fcbc22fae667daa8569c0	2027-01-02 17:05:38.664079+00
+4beac0f4c5e00a18f61fb40e	2027-01-04 16:03:50.89651+00
 \.
 
 
@@ -542,10 +541,10 @@ ce0fcbc22fae667daa8569c0	2027-01-02 17:05:38.664079+00
 --
 
 COPY public.secrets (name, value) FROM stdin;
-authority	\\x2d2d2d2d2d424547494e2043455254494649434154452d2d2d2d2d0a4d494942697a434341544b67417749424167495553596462784442416d6544786a586c2b6d62724e6779442b514b3077436759494b6f5a497a6a3045417749770a497a45684d4238474131554541784d595348566b5a47786c49474e7364584e305a5849675958563061473979615852354d434158445445334d4445774d6a45330a4d44557a4e566f59447a49774e5463774d5441794d5463774e544d31576a416a4d5345774877594456515144457868496457526b62475567593278316333526c0a636942686458526f62334a7064486b775754415442676371686b6a4f5051494242676771686b6a4f50514d4242774e434141523271462f4b4f463458664274550a514a70764c6f6946306b6c3841647531784a537447556471764950364e5a71523979696c7470316b4f574468355a336a566a6543572b36323865595a6d5756480a2b4c364e42644b776f3049775144414f42674e56485138424166384542414d434167517744775944565230544151482f42415577417745422f7a416442674e560a4851344546675155656c6d6457677a736d5350564d56706a5547564a6941667741734177436759494b6f5a497a6a30454177494452774177524149674f544d450a78756c4347724f384b76634d7a7456773139316f556e687456644a4a614c4976654b345861684143494867566261692f344f6c624a552f32377a474d634179750a61456b4c4d4c6e5776526e775236504a6e7144460a2d2d2d2d2d454e442043455254494649434154452d2d2d2d2d0a2d2d2d2d2d424547494e2050524956415445204b45592d2d2d2d2d0a4d494748416745414d424d4742797147534d34394167454743437147534d3439417745484247307761774942415151676e43424c3059525569533762447549560a7079716b2b774e627a476f6462494d4e4948373148494a4c69682b6852414e434141523271462f4b4f46345866427455514a70764c6f6946306b6c38416475310a784a537447556471764950364e5a71523979696c7470316b4f574468355a336a566a6543572b36323865595a6d5756482b4c364e42644b770a2d2d2d2d2d454e442050524956415445204b45592d2d2d2d2d0a
-session	\\x3b3f1e22a85d99ae5dfde6bad69a4cca0d09fc3eaa486e298db9785802fc0fe1
-gossip	\\x658a1886b5edb5ef6e78a826b4ea4cf338bbfbacbed74ef3ed381347d69a975c
-test	\\x018abe25844660cebc06a59e81d6cdacefe456a86b6493a57e47157ee172c0e8
+authority	\\x2d2d2d2d2d424547494e2043455254494649434154452d2d2d2d2d0a4d4949426a44434341544b6741774942416749555043616d6e4130512b53386e494d454a49536d4f47396b7933576777436759494b6f5a497a6a3045417749770a497a45684d4238474131554541784d595348566b5a47786c49474e7364584e305a5849675958563061473979615852354d434158445445334d4445774e4445320a4d444d304f566f59447a49774e5463774d5441304d5459774d7a5135576a416a4d5345774877594456515144457868496457526b62475567593278316333526c0a636942686458526f62334a7064486b775754415442676371686b6a4f5051494242676771686b6a4f50514d4242774e434141545a5876594954396555696d326e0a6c6d6f4e4c5044594f447376626f4f41765049704b4257655071486361555432767a435459326b30497a646a634c644a4568394a72494b54744b4a47514951730a6e2b4d73444d696a6f3049775144414f42674e56485138424166384542414d434167517744775944565230544151482f42415577417745422f7a416442674e560a485134454667515545615944616d764a6a4a54657a662b79747a59433949613474614977436759494b6f5a497a6a3045417749445341417752514967506530540a76536659535050764361416f4c6a324b44467966794c4e4659463870374541704c764b59486d41434951433533384d355a49434c596c586c68527138504b36760a2f4d4553756459774b504c4443586e4f322f467a2f673d3d0a2d2d2d2d2d454e442043455254494649434154452d2d2d2d2d0a2d2d2d2d2d424547494e2050524956415445204b45592d2d2d2d2d0a4d494748416745414d424d4742797147534d34394167454743437147534d3439417745484247307761774942415151676d58327532674c74424778336c66525a0a576f2f425a6f72703036335075527161506372537273734b6358616852414e434141545a5876594954396555696d326e6c6d6f4e4c5044594f447376626f4f410a765049704b4257655071486361555432767a435459326b30497a646a634c644a4568394a72494b54744b4a47514951736e2b4d73444d696a0a2d2d2d2d2d454e442050524956415445204b45592d2d2d2d2d0a
+session	\\x7fdda5e86765b2837692dfd92d48ac8f4797d436bef2a09e92ef5e353cca76ab
+gossip	\\x41366c6e137450a50fc0b66b1bcca50e91aae536453bd70ee29363ea3fb0406e
+test	\\xa222830b12d59d3516c7d087203254a4734a6337ad9098f9e1a390d23b0db49a
 \.
 
 
@@ -553,8 +552,8 @@ test	\\x018abe25844660cebc06a59e81d6cdacefe456a86b6493a57e47157ee172c0e8
 -- Data for Name: servers; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-COPY public.servers (id, addresses, seen_at) FROM stdin;
-XLO2V2NQJUBLLGFL2UKKRNXGFR	{127.78.14.4:7701}	2027-01-02 17:05:35.516243+00
+COPY public.servers (id, addresses, seen_at, strays) FROM stdin;
+J4EEG3L7MP7ST5KFFEJM3MHTMH	{127.78.165.4:7701}	2027-01-04 16:03:49.362882+00	0
 \.
 
 
@@ -563,7 +562,7 @@ XLO2V2NQJUBLLGFL2UKKRNXGFR	{127.78.14.4:7701}	2027-01-02 17:05:35.516243+00
 --
 
 COPY public.simulations (id, answer, report, idempotency_key, request_hash) FROM stdin;
-myeoajfvdtpa2u7ujy	{"id":"myeoajfvdtpa2u7ujy","name":"ring (2 ranks)","owner":"admin","state":"succeeded","progress":1,"created_at":"2027-01-02T17:05:38.54Z","ended_at":"2027-01-02T17:05:38.571Z"}	\\x1f8b08000000000000ff7452c16edc2014bcf72bd09c5a09a5d859676dae3df4da4b4fd16a850d6b5363707910575aedbf57b65751122937de9b8137f3862b96104717948644b4be675f4b16951fe91b3866a7d225c40912c11b468b4ddd2059c97cd086382bd98f5fbf896f2573d68fc4c285e599a5c00af6b3b5e93b81e345456b34e4f389231aca2e11e4f3157fb3c90612da5c5476091c5da06e58a9e895efc1e1cc8b7190070e72b63390e241541cbb60c1d12aaf17abd3709eda99200b2104c7a44643b3f21b5d3487c7fa49d41c698821f7c39cd34aac1e9ac3b12e9f4a71a8eb421c3972b2ce924a366c370b517d644c46f9f3a26cda864feadf9b6285a2a13978321f066f581bb2d7469fc9854587c5431677e45da79b33e4155d98e69cacef3f5142b3f5fe0ed7cd415465717c3c365551d40dc79ed40eaf4beac63eaee3b7d26ab70abc71fc09ed9e845793b97f00706cf943961c94dbe9ee8f928afbc96cefbcf5f7ba844ffc2b17fcfbdeed743bddbefc0f0000ffff280a9f2e7e020000	\\x8ef6173e3cbe8251a48fc2a39ebf24733c82cf28ca52275bfdc4c5fbeb1c1192	\\x9358e12a751022888234869dbcf931fd5f046cd79196105fb8db1fdd9c605316
+myhgyrx0bic6otdixf	{"id":"myhgyrx0bic6otdixf","name":"ring (2 ranks)","owner":"admin","state":"succeeded","progress":1,"created_at":"2027-01-04T16:03:50.869Z","ended_at":"2027-01-04T16:03:50.87Z"}	\\x1f8b08000000000004ff7452c18edb2014bcf72bd09c5a09a5d89b6c1cae3df4da4b4fab28c286d8d4185c1eac2b45f9f70a7bd5dd56dd23cc3c66e60d372c218e2e280d89687dcf3ed62c2a3fd22770cc4ea56b88132482378c169bba41b29af9a00d7156b32fdfbe13673e68c39cf523b17065796629b08a7d6d6dfa4ce07856d11a0df974e68886b24b04f974c3cf6cb281843657955d024717a81b4cf1d22bdf83c39967e320f71ce46c6720c54e1c3836c382a3555e2f56a7e132b533415642088e498d8666e557ba38ed1f9a47d170a42186dc0f734e8578d89df6c7a67eacc5be692a71e4c8c93a4b2ad9b04e56e2f02f6332ca5f1665138af8a47ebd3914281a9a83a7cde7abf08ab5217b6df4855c5874583c64c537e4af9b6ece903774619a73b2be2f19fee38466ebfd0bdc9cf6e25057c787e3e95055cd8983d6a636b82ca91bfb58e457db56bb62f0cef123b484d284575329a27c0070acfd43d61c94dbe9252c2515b7d8c69777766ff2fdd9c83bf9950bbe48becedccff7f3fdc3ef000000ffff280a9f2e7e020000	\\xf951c7efff8b1580542280a0560a34785e5db4a9bfb743918f60baefdef816b1	\\x9358e12a751022888234869dbcf931fd5f046cd79196105fb8db1fdd9c605316
 \.
 
 
@@ -572,9 +571,9 @@ myeoajfvdtpa2u7ujy	{"id":"myeoajfvdtpa2u7ujy","name":"ring (2 ranks)","owner":"a
 --
 
 COPY public.tokens (hash, role, created_at, name, unix_user) FROM stdin;
-\\x7148edbf1f5456e6b43fae1ea025ae1437cbeefa2fc661402bcfec4f1a959b1c	admin	2027-01-02 17:05:35.527003+00	admin	
-\\x7d76eafa4eb15503cc7c3740a047a4aec7205b05527b64f2d9b641ea4fe85020	join	2027-01-02 17:05:35.534554+00	join	
-\\x0fa96e0b86e3223ccbba8592220fc4d10c0f1057ace0fa0b35dd830a3266ec55	submit	2027-01-02 17:05:37.869829+00	ada	
+\\xc6343fdac11c485ffea1702310365b7e88a8d5c3f1e191ac0152530549fc82ac	admin	2027-01-04 16:03:49.366939+00	admin	
+\\x39c96bdcb8dbbe1363183eaa796f14d2d1ce0ae732142f86bfb18e96328e5584	join	2027-01-04 16:03:49.36844+00	join	
+\\x67890b639348056e6e5e762078ff8130879d36254fdfd8d49bf0621abaaa2f58	submit	2027-01-04 16:03:50.72422+00	ada	
 \.
 
 
@@ -583,7 +582,7 @@ COPY public.tokens (hash, role, created_at, name, unix_user) FROM stdin;
 --
 
 COPY public.transfers (number, id, owner, answer, pieces, work, idempotency_key, request_hash) FROM stdin;
-1	myeoajcni3r7fm5q4s	admin	{"id":"myeoajcni3r7fm5q4s","owner":"admin","state":"succeeded","submitted_at":"2027-01-02T17:05:38.423909947Z","planned_at":"2027-01-02T17:05:38.518268905Z","ended_at":"2027-01-02T17:05:38.518274413Z","algorithm":"split","makespan":0.00008,"lower_bound":0.00008}	[{"src":"a","dst":"b","offset":0,"bytes":1000,"start":0,"end":0.00008}]	\N	\\x4beded87ee96c9a8728d9f4adac2e0b460e0c160af1996c6ac6a525a03572fbc	\\x1fcccdd7933b327c8ab70b3cf51c0f2385d94be69e97f8ce73408ae4217a2a55
+1	myhgyrvizdspw732oc	admin	{"id":"myhgyrvizdspw732oc","owner":"admin","state":"succeeded","submitted_at":"2027-01-04T16:03:50.814275211Z","planned_at":"2027-01-04T16:03:50.865427729Z","ended_at":"2027-01-04T16:03:50.865438499Z","algorithm":"split","makespan":0.00008,"lower_bound":0.00008}	[{"src":"a","dst":"b","offset":0,"bytes":1000,"start":0,"end":0.00008}]	\N	\\xb2c4cd5ed54f64047c7cbc86a2de7b4a68117c1517522282c076ca2e0095a789	\\x1fcccdd7933b327c8ab70b3cf51c0f2385d94be69e97f8ce73408ae4217a2a55
 \.
 
 
@@ -598,7 +597,7 @@ SELECT pg_catalog.setval('public.audit_id_seq', 9, true);
 -- Name: events_id_seq; Type: SEQUENCE SET; Schema: public; Owner: -
 --
 
-SELECT pg_catalog.setval('public.events_id_seq', 10, true);
+SELECT pg_catalog.setval('public.events_id_seq', 8, true);
 
 
 --
