@@ -89,6 +89,20 @@ func TestAnMPIProgramRunsWhereItWasPlaced(t *testing.T) {
 	}
 }
 
+func TestMPIRanksGetTheirArgumentsAndVariablesAsTheyAre(t *testing.T) {
+	t.Parallel()
+	needPrograms(t, "mpirun", "bash")
+	nodes, spec := []*node{newNode(t), newNode(t)}, script(1, "")
+	spec.Command = []string{"bash", "-c", `show "$SLURM_JOBID" "$SLURMD_NODENAME" "$@"`, "bash", "", "it's", ":", "--mca", "a", "$b"}
+	spec.Env = []string{`BASH_FUNC_show%%=() { printf '[%s]' "$@"; }`, "SLURM_JOBID=7"}
+	checkFailure(t, runMPI(t, nodes, spec, 0, 1)[0], 0, "")
+	for rank, n := range nodes {
+		if got, want := n.written("a", int32(rank), false), "[7][][][it's][:][--mca][a][$b]"; got != want {
+			t.Errorf("rank %d printed %q, want %q", rank, got, want)
+		}
+	}
+}
+
 func TestADaemonThatFailsEndsTheJob(t *testing.T) {
 	t.Parallel()
 	needPrograms(t, "mpirun")

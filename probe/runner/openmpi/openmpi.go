@@ -25,14 +25,25 @@ import (
 const (
 	Launcher = "mpirun"
 	Pinner   = "taskset"
-	Shell    = "/bin/sh"
 )
 
 const (
 	// hostPrefix and an index stand for a node, whose own name need not resolve, and may hold dots or be this machine's.
 	hostPrefix  = "huddlepeer"
 	dirVariable = "HUDDLE_MPI_DIR"
+	sh, bash    = "/bin/sh", "/bin/bash"
 )
+
+func alias(host int) string { return fmt.Sprint(hostPrefix, host) }
+
+// shell returns a command that runs a script, and reads none of the user's start-up files.
+// dash would drop the variables whose names it cannot use, such as bash's exported functions.
+func shell(script string) []string {
+	if _, err := os.Stat(bash); err != nil {
+		return []string{sh, "-c", script}
+	}
+	return []string{bash, "--norc", "-p", "-c", script}
+}
 
 // Session is one job on one node.
 type Session struct {
@@ -42,6 +53,8 @@ type Session struct {
 	Interface string
 	// Crowded says that the node offers more CPUs than it has.
 	Crowded bool
+	// SharesMachine says that another of the job's nodes is on this machine.
+	SharesMachine bool
 }
 
 func (s Session) path(name ...any) string { return filepath.Join(s.Dir, fmt.Sprint(name...)) }
@@ -71,8 +84,11 @@ func (s Session) RankScript(rank int32, pinner string, cpus []int, env []string)
 		stdin = "/proc/$PPID/fd/0" // mpirun passes no input to a rank whose output it does not carry, so the rank takes mpirun's.
 	}
 	// mpirun hands its own settings to every rank, and some are true only of its node.
-	return s.path("rank.", rank), fmt.Sprintf("exec <%s >%s 2>%s\n: >%s\nexport %s\nexec %s \"$@\"\n",
-		stdin, quote(stdout), quote(stderr), quote(s.path("work/started")), quote(append(s.Settings(), env...)...), quote(pinner, "-c", confine.List(cpus)))
+	exports := quote(append(s.Settings(), env...)...)
+	// On its own command line, mpirun would take a colon or --mca among the program's arguments for itself.
+	command := quote(append([]string{pinner, "-c", confine.List(cpus)}, s.Spec.Command...)...)
+	return s.path("rank.", rank), fmt.Sprintf("exec <%s >%s 2>%s\n: >%s\n%sexport %s\nexec %s\n",
+		stdin, quote(stdout), quote(stderr), quote(s.path("work/started")), s.restoreSlurm(), exports, command)
 }
 
 // LauncherFiles returns the text of the files that mpirun reads, by path.
@@ -83,7 +99,7 @@ func (s Session) LauncherFiles() map[string]string {
 		if host == s.Spec.Self {
 			fmt.Fprintln(&hosts, ownName)
 		} else {
-			fmt.Fprint(&hosts, hostPrefix, host, "\n")
+			fmt.Fprintln(&hosts, alias(host))
 		}
 	}
 	// mpirun asks for the shell to write its command lines for. Those for bash suit sh, and read no profile.
@@ -93,19 +109,8 @@ func (s Session) LauncherFiles() map[string]string {
 
 // LauncherArguments returns what follows mpirun.
 func (s Session) LauncherArguments() []string {
-	return append([]string{"-n", strconv.Itoa(len(s.Spec.HostOf)), "--hostfile", s.path("hosts"), "--map-by", "seq", "--bind-to", "none", "--stdin", "none",
-		Shell, "-c", `. "$` + dirVariable + `/rank.$OMPI_COMM_WORLD_RANK"`, "huddle"}, s.Spec.Command...)
-}
-
-// DaemonArguments returns what follows Shell on the other nodes: it waits for the daemon's command line on its input.
-// A process that was born later, into a frozen cgroup, would hold up the shim.
-func DaemonArguments() []string { return []string{"-c", `read -r line && eval "$line"`} }
-
-// ParseRequest reads a line from Requests.
-func (s Session) ParseRequest(line string) (host int, daemon string, ok bool) {
-	name, daemon, _ := strings.Cut(line, " ")
-	host, err := strconv.Atoi(strings.TrimPrefix(name, hostPrefix))
-	return host, daemon, err == nil && host >= 0 && host < len(s.Spec.Hosts) && host != s.Spec.Self
+	return append([]string{"-n", strconv.Itoa(len(s.Spec.HostOf)), "--hostfile", s.path("hosts"), "--map-by", "seq", "--bind-to", "none", "--stdin", "none"},
+		shell(`. "$`+dirVariable+`/rank.$OMPI_COMM_WORLD_RANK"`)...)
 }
 
 // Sent returns what a rank recorded of its messages when it finished.

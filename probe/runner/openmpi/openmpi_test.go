@@ -36,6 +36,26 @@ func TestSettingsFollowThePolicyAndGiveWayToTheJobs(t *testing.T) {
 	}
 }
 
+func TestADaemonKeepsItsOwnNodesSettingsAndIsRenamedOnASharedMachine(t *testing.T) {
+	const (
+		four = `orted -mca ess "env" -mca plm "rsh"`
+		kept = ` --prtemca prte_hnp_uri "a@0.0;tcp://10.0.0.1:5:24"`
+		five = `prted --prtemca ess "env" --prtemca prte_if_include "eth0"` + kept + ` --prtemca prte_tmpdir_base "/dev/shm/head/work"`
+	)
+	for _, c := range []struct{ head, line, want string }{
+		{"203.0.113.1:7703", four, four},
+		{"127.0.0.2:7703", four, four},
+		{"203.0.113.1:7703", five, `prted --prtemca ess "env"` + kept},
+		{"127.0.0.2:7703", five, `export SLURM_JOBID=0 SLURM_NODEID=0 SLURMD_NODENAME=huddlepeer1; prted --prtemca ess slurm` + kept},
+	} {
+		spec := protocol.Spec{Self: 1, Hosts: []protocol.Host{{Peer: protocol.Peer{Address: c.head}}, {Peer: protocol.Peer{Address: "127.0.0.3:7703"}}}}
+		s := Session{Spec: spec, Interface: "ens5", SharesMachine: SharesMachine(spec)}
+		if got := s.DaemonLine(c.line); got != c.want {
+			t.Errorf("with mpirun on %s, got\n%s, want\n%s", c.head, got, c.want)
+		}
+	}
+}
+
 func FuzzWhatAJobWritesNamesOnlyItsOwnRanksAndHosts(f *testing.F) {
 	f.Add("huddlepeer1 orted -mca ess env")
 	f.Add("huddlepeer0 orted")

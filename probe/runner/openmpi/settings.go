@@ -3,7 +3,6 @@
 package openmpi
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -16,7 +15,7 @@ const (
 
 // Settings returns the variables that mpirun, the daemons and the ranks need, less those that the job sets itself.
 func (s Session) Settings() []string {
-	agent := Shell + " " + s.path("agent")
+	agent := sh + " " + s.path("agent")
 	yield := "0"
 	// The blocking policies need Huddle's transport, and yielding is the nearest that MPI comes to them.
 	if s.Crowded || slices.Contains([]string{"spin-yield", "sb", "cc"}, s.Spec.Cosched) {
@@ -26,7 +25,7 @@ func (s Session) Settings() []string {
 		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 		ompi + "plm=rsh", prte + "plm=ssh",
 		ompi + "plm_rsh_agent=" + agent, prte + "plm_ssh_agent=" + agent,
-		"SHELL=" + Shell, ompi + "plm_rsh_assume_same_shell=0", prte + "plm_ssh_assume_same_shell=0",
+		"SHELL=" + sh, ompi + "plm_rsh_assume_same_shell=0", prte + "plm_ssh_assume_same_shell=0",
 		ompi + "plm_rsh_no_tree_spawn=1", prte + "plm_ssh_no_tree_spawn=1",
 		ompi + "plm_rsh_pass_environ_mca_params=0", prte + "plm_ssh_pass_environ_mca_params=0",
 		ompi + "if_base_do_not_resolve=1", prte + "prte_do_not_resolve=1",
@@ -53,7 +52,7 @@ func (s Session) Settings() []string {
 	}
 	// PMIx finds a rank's neighbours by its host's name, which on a shared machine is also that of rank 0's node.
 	if s.Spec.Self > 0 {
-		settings = append(settings, fmt.Sprint("PMIX_HOSTNAME=", hostPrefix, s.Spec.Self))
+		settings = append(settings, "PMIX_HOSTNAME="+alias(s.Spec.Self))
 	}
 	// These policies watch sockets, which shared memory would go round.
 	if s.Spec.Cosched == "pb" || s.Spec.Cosched == "dcs" {
@@ -66,7 +65,10 @@ func (s Session) setByJob(setting string) bool {
 	name, _, _ := strings.Cut(setting, "=")
 	// Open MPI refuses a list of interfaces to use beside a list to avoid.
 	opposite := strings.Replace(name, "_if_include", "_if_exclude", 1)
-	return slices.ContainsFunc(s.Spec.Env, func(own string) bool {
-		return strings.HasPrefix(own, name+"=") || strings.HasPrefix(own, opposite+"=")
-	})
+	return isSet(s.Spec.Env, name) || isSet(s.Spec.Env, opposite)
+}
+
+func isSet(env []string, name string) bool {
+	prefix := name + "="
+	return slices.ContainsFunc(env, func(setting string) bool { return strings.HasPrefix(setting, prefix) })
 }

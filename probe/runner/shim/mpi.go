@@ -30,7 +30,7 @@ type mpiState struct {
 }
 
 func (s *shim) startMPI() error {
-	session := openmpi.Session{Dir: s.Scratch(), Spec: s.Spec, Interface: s.Interface, Crowded: s.Crowded}
+	session := openmpi.Session{Dir: s.Scratch(), Spec: s.Spec, Interface: s.Interface, Crowded: s.Crowded, SharesMachine: openmpi.SharesMachine(s.Spec)}
 	s.mpi.session = session
 	if err := s.writeSession(); err != nil {
 		return fmt.Errorf("the files for Open MPI cannot be made: %w", err)
@@ -45,7 +45,8 @@ func (s *shim) startMPI() error {
 		return err
 	}
 	defer line.read.Close()
-	command := s.command(openmpi.Shell, append([]string{openmpi.Shell}, openmpi.DaemonArguments()...), session.Settings())
+	words := openmpi.DaemonCommand()
+	command := s.command(words[0], words, session.Settings())
 	command.Stdin, s.mpi.daemon = line.read, line.write
 	return s.spawn(command, launcher)
 }
@@ -121,7 +122,7 @@ func (s *shim) noteRequest(line string) {
 
 func (s *shim) startDaemon(line string) {
 	if s.mpi.daemon != nil {
-		fmt.Fprintln(s.mpi.daemon, line) // A shell that is gone is noticed as any process is.
+		fmt.Fprintln(s.mpi.daemon, s.mpi.session.DaemonLine(line)) // A shell that is gone is noticed as any process is.
 		s.mpi.daemon.Close()
 		s.mpi.daemon = nil
 	}
