@@ -12,11 +12,17 @@ type Environment map[string]string
 // UnmarshalJSON takes an object, or a list of K=V as --env does.
 func (e *Environment) UnmarshalJSON(data []byte) error {
 	var settings []string
-	if json.Unmarshal(data, &settings) != nil {
-		return json.Unmarshal(data, (*map[string]string)(e))
+	err := json.Unmarshal(data, &settings)
+	if err == nil {
+		*e = Environment{}
+		err = e.Set(settings...)
+	} else {
+		err = json.Unmarshal(data, (*map[string]string)(e))
 	}
-	*e = Environment{}
-	return e.Set(settings...)
+	if err != nil {
+		return Invalid("env", errors.New("must be an object whose values are strings, or a list of NAME=VALUE"))
+	}
+	return nil
 }
 
 // Set adds variables that are written as K=V.

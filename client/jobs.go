@@ -23,6 +23,9 @@ const (
 // IsFinal reports whether the job has ended.
 func (s JobState) IsFinal() bool { return s != Queued && s != Running }
 
+// Now returns the time as jobs and simulations are dated.
+func Now() time.Time { return time.Now().UTC().Round(time.Millisecond) }
+
 // JobRequest is a job to run. With no ranks, pattern or traffic it has one rank.
 type JobRequest struct {
 	PlacementRequest

@@ -83,6 +83,7 @@ func TestAJobThatCannotStartSaysWhy(t *testing.T) {
 	n, dir := newNode(t), t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "text"), nil, 0o644))
 	must(t, os.WriteFile(filepath.Join(dir, "garbage"), []byte{1, 2, 3}, 0o755))
+	must(t, os.WriteFile(filepath.Join(dir, "windows"), []byte("#!/bin/sh\r\n"), 0o755))
 	for i, c := range []struct {
 		change func(*protocol.Spec)
 		code   int
@@ -94,6 +95,7 @@ func TestAJobThatCannotStartSaysWhy(t *testing.T) {
 		{func(s *protocol.Spec) { s.Env = []string{"PATH=/no/where"} }, 127, "sh was not found"},
 		{func(s *protocol.Spec) { s.Dir, s.Command = dir, []string{"./text"} }, 126, "./text cannot be run: permission denied"},
 		{func(s *protocol.Spec) { s.Dir, s.Command = dir, []string{"./garbage"} }, 126, "exec format error"},
+		{func(s *protocol.Spec) { s.Dir, s.Command = dir, []string{"./windows"} }, 126, "the interpreter that it names is missing"},
 		{func(s *protocol.Spec) { s.OutputFile = "/no/where" }, 1, "the output file /no/where cannot be written"},
 		{func(s *protocol.Spec) { s.OutputFile, s.Command = "/dev/full", []string{"echo"} }, 1, "no space left"},
 		{func(s *protocol.Spec) { s.CPUs = []int{4} }, 1, "does not offer"},
@@ -112,6 +114,7 @@ func TestAFailingRankStopsTheOthers(t *testing.T) {
 	inBothModes(t, func(t *testing.T, n *node) {
 		checkFailure(t, n.run("a", script(3, `[ $RANK = 2 ] && exit 7; exec sleep 600`)), 7, "rank 2 exited with status 7")
 		checkFailure(t, n.run("b", script(1, `kill -USR1 0`)), 138, "rank 0 was killed by SIGUSR1")
+		checkFailure(t, n.run("c", script(1, `kill -40 0`)), 168, "rank 0 was killed by signal 40")
 	})
 }
 

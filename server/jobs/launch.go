@@ -68,7 +68,7 @@ func (s *Service) review(j *job) {
 	case launch.Phase == protocol.Prepared && reached(protocol.Prepared):
 		row := s.change(j)
 		row.Launch.Phase, row.Launch.MasterPort = protocol.Running, j.statuses[0].Port
-		row.Answer.State, row.Answer.StartedAt = client.Running, now()
+		row.Answer.State, row.Answer.StartedAt = client.Running, client.Now()
 	case reached(protocol.Ended) || j.decided.Answer.MPI && j.statuses[0].Phase == protocol.Ended:
 		s.stop(j, store.Outcome{State: client.Succeeded, ExitCode: new(0)})
 	}
@@ -95,7 +95,7 @@ func (s *Service) stop(j *job, outcome store.Outcome) {
 }
 
 func end(row *store.Job, outcome store.Outcome) {
-	row.Answer.State, row.Answer.Reason, row.Answer.ExitCode, row.Answer.EndedAt = outcome.State, outcome.Reason, outcome.ExitCode, now()
+	row.Answer.State, row.Answer.Reason, row.Answer.ExitCode, row.Answer.EndedAt = outcome.State, outcome.Reason, outcome.ExitCode, client.Now()
 }
 
 // conclude ends a stopping job once each of its nodes is clean or lost. What a lost node holds stays held.

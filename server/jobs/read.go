@@ -118,8 +118,8 @@ func (p *plan) explainNoRoom(user string) string {
 		return "no node is runnable: start the probes with --run-as"
 	case slices.ContainsFunc(p.floor.Workers, func(worker state.Worker) bool { return worker.Resting }):
 		return "there is no room without the nodes that cannot start jobs: see their warnings"
-	case !slices.ContainsFunc(p.floor.Workers, func(worker state.Worker) bool { return mayRun(worker, user) }):
-		return "no node is runnable for it: they run jobs as the submitter, and its token names no Unix user (see huddle tokens create --user)"
+	case slices.ContainsFunc(p.floor.Workers, func(worker state.Worker) bool { return worker.RunAs != "" && !mayRun(worker, user) }):
+		return "there is no room without the nodes that run jobs as the submitter, and its token names no Unix user (see huddle tokens create --user)"
 	}
 	return "the runnable nodes that are alive, less what is drained or reserved, have no room for it"
 }

@@ -103,12 +103,10 @@ func (s *Service) number(row *store.Job) (standing int64, err error) {
 		return 0, err
 	}
 	s.lastID++
-	row.ID, row.Answer.ID, row.Answer.SubmittedAt = s.lastID, strconv.FormatInt(s.lastID, 10), now()
+	row.ID, row.Answer.ID, row.Answer.SubmittedAt = s.lastID, strconv.FormatInt(s.lastID, 10), client.Now()
 	s.lastStanding = min(s.lastStanding-1, -row.Answer.SubmittedAt.UnixMicro())
 	return s.lastStanding + int64(row.Answer.Priority)*coscheduler.PriorityStep.Microseconds(), nil
 }
-
-func now() time.Time { return time.Now().UTC().Round(time.Millisecond) }
 
 // Cancel ends a job, and returns once that is durable. Its processes then have the grace period to go.
 func (s *Service) Cancel(ctx context.Context, caller client.Caller, id string) (client.Job, error) {

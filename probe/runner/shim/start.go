@@ -4,6 +4,7 @@ package shim
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -140,6 +141,10 @@ func (s *shim) spawn(command *exec.Cmd, rank Rank) error {
 		go feed(here, s.moreInput, stdin.write)
 	}
 	if err := s.Group.Start(command, rank.CPUs); err != nil {
+		// The program itself was found before.
+		if call, failed := errors.AsType[*os.PathError](err); failed && call.Path == command.Path && errors.Is(err, syscall.ENOENT) {
+			err = errors.New("the interpreter that it names is missing, or its #! line ends in a carriage return")
+		}
 		return failure{exitCannotRun, fmt.Sprintf("the program %s cannot be started: %v", command.Args[0], cause(err))}
 	}
 	s.awaited[command.Process.Pid] = rank.Number

@@ -3,6 +3,7 @@
 package shim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -84,7 +85,8 @@ func (s *shim) noteExit(e exit, more bool) {
 	}
 	switch s.fail(s.memoryFailure()); {
 	case e.status.Signaled():
-		s.fail(failure{exitSignalled + int(e.status.Signal()), fmt.Sprintf("%s was killed by %s", name, unix.SignalName(e.status.Signal()))})
+		signal := e.status.Signal()
+		s.fail(failure{exitSignalled + int(signal), fmt.Sprintf("%s was killed by %s", name, cmp.Or(unix.SignalName(signal), signal.String()))})
 	case e.status.ExitStatus() != 0:
 		s.fail(failure{e.status.ExitStatus(), fmt.Sprintf("%s exited with status %d", name, e.status.ExitStatus())})
 	case len(s.awaited) == 0 && (s.isHead() || !s.Spec.MPI): // A daemon leaves its shell, and goes on.
