@@ -56,9 +56,11 @@ func (r *runFlags) setField(name string, value *yaml.Node, flags *pflag.FlagSet)
 	if name == "traffic" && value.Kind == yaml.SequenceNode && len(value.Content) > 0 && value.Content[0].Kind == yaml.MappingNode {
 		return errors.New("names a traffic file, such as traffic.csv")
 	}
-	texts, err := textsOf(value, name == "env")
+	texts, err := textsOf(value, name == "env" || name == "selector")
 	flag := flags.Lookup(name)
 	switch {
+	case flag == nil && name != "command" || name == "file" || name == "help":
+		return errors.New("there is no such field; see huddle run --help")
 	case err != nil:
 		return err
 	case name == "command" && value.Kind == yaml.ScalarNode && len(texts) == 1:
@@ -67,8 +69,6 @@ func (r *runFlags) setField(name string, value *yaml.Node, flags *pflag.FlagSet)
 		r.job.Command = texts
 	case name == "env":
 		r.env = append(texts, r.env...)
-	case flag == nil || name == "file" || name == "help":
-		return errors.New("there is no such field; see huddle run --help")
 	case !flag.Changed:
 		if _, repeats := flag.Value.(pflag.SliceValue); !repeats && len(texts) > 1 {
 			return errors.New("takes one value")

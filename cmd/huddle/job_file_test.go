@@ -27,6 +27,7 @@ Time limit: 2h
 cpus-per-rank: 2e0
 mpi: yes
 exclude: [n1, "n[3-4]"]
+selector: {zone: east}
 env: {STEPS: 010, DEBUG: no}
 command: [lmp, -in, in.melt, 1.50]
 `
@@ -38,7 +39,7 @@ func TestAJobFileGivesWhatItsFlagsWould(t *testing.T) {
 		if diff := cmp.Diff(want, run.job) + cmp.Diff([]string{"STEPS=010", "DEBUG=no", "DEBUG=1"}, run.env) + cmp.Diff([]string{"n1", "n[3-4]"}, run.exclude); err != nil || diff != "" {
 			t.Errorf("%v\n%s", err, diff)
 		}
-		if run.request.Ranks != 8 || run.request.CPUsPerRank != 2 {
+		if run.request.Ranks != 8 || run.request.CPUsPerRank != 2 || !cmp.Equal(run.request.Selector, []string{"zone=east"}) {
 			t.Errorf("%+v", run.request)
 		}
 	}
@@ -53,6 +54,7 @@ func TestAWrongJobFileNamesTheLineAndCause(t *testing.T) {
 		"- a":                           "has fields",
 		"ranks: 1\nrank: 2":             "line 2: rank: there is no such field",
 		"time_limit: 1h\ntime-limit: 2": "line 2: time-limit: is given twice",
+		"resources: {cpus: 2}":          "resources: there is no such field",
 		"ranks: many":                   `line 1: ranks: "many" is not a valid int`,
 		"ranks: 010":                    "ambiguous",
 		"ranks: [1, 2]":                 "takes one value",
