@@ -144,6 +144,17 @@ func (c *Client) Cancel(ctx context.Context, id string) (Job, error) {
 	return call[Job](ctx, c, http.MethodDelete, jobPath(id), nil)
 }
 
+// Abandon is Cancel, through any loss of the server, of which it tells lost.
+func (c *Client) Abandon(ctx context.Context, id string, lost func()) error {
+	return persist(ctx, func() error {
+		_, err := c.Cancel(ctx, id)
+		if mayPass(err) {
+			lost()
+		}
+		return err
+	})
+}
+
 // JobTraffic returns what an ended job's ranks were seen to send each other.
 func (c *Client) JobTraffic(ctx context.Context, id string) (JobTraffic, error) {
 	return call[JobTraffic](ctx, c, http.MethodGet, jobPath(id)+"/traffic", nil)

@@ -88,6 +88,15 @@ func mayPass(err error) bool {
 	return err != nil && (!answered || problem.Status >= http.StatusTooManyRequests)
 }
 
+// persist repeats a call through any loss of the server.
+func persist(ctx context.Context, try func() error) error {
+	for {
+		if err := try(); !mayPass(err) || !wait.For(ctx, reconnectPause) {
+			return err
+		}
+	}
+}
+
 // SendInput copies input to rank 0 of a job that was submitted with Stdin, through any loss of the server.
 func (c *Client) SendInput(ctx context.Context, id string, input io.Reader) error {
 	piece := make([]byte, maxInputPiece)
@@ -97,9 +106,11 @@ func (c *Client) SendInput(ctx context.Context, id string, input io.Reader) erro
 			return err
 		}
 		for taken := (InputTaken{Offset: -1}); taken.Offset < offset+int64(size); {
-			err := c.send(ctx, http.MethodPost, fmt.Sprintf("%s/input?offset=%d&end=%t", jobPath(id), offset, end), piece[:size],
-				func(response *http.Response) error { return ReadAnswer(response, &taken) })
-			if err != nil && (!mayPass(err) || !wait.For(ctx, reconnectPause)) {
+			err := persist(ctx, func() error {
+				return c.send(ctx, http.MethodPost, fmt.Sprintf("%s/input?offset=%d&end=%t", jobPath(id), offset, end), piece[:size],
+					func(response *http.Response) error { return ReadAnswer(response, &taken) })
+			})
+			if err != nil {
 				return err
 			}
 		}

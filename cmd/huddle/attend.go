@@ -9,6 +9,9 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
+
+	"golang.org/x/term"
 
 	"github.com/huddle-sched/huddle/client"
 )
@@ -49,9 +52,19 @@ func attend(interrupted context.Context, api *client.Client, id string, withInpu
 	case job.ExitCode != nil:
 		return exitWith(*job.ExitCode)
 	case interrupted.Err() != nil:
-		return exitWith(exitInterrupted)
+		return endInterrupted()
 	}
 	return exitWith(exitFailed)
+}
+
+// endInterrupted dies of Ctrl-C on a terminal, since a shell goes on with its loop or script after a mere status.
+func endInterrupted() error {
+	if term.IsTerminal(int(os.Stdin.Fd())) || term.IsTerminal(int(os.Stderr.Fd())) {
+		signal.Reset(syscall.SIGINT)
+		_ = syscall.Kill(os.Getpid(), syscall.SIGINT)
+		time.Sleep(time.Second) // Another thread may take the signal.
+	}
+	return exitWith(exitInterrupted)
 }
 
 func warn(err error) {
@@ -61,7 +74,11 @@ func warn(err error) {
 }
 
 func cancelJob(ctx context.Context, api *client.Client, id string) error {
-	if _, err := api.Cancel(ctx, id); err != nil {
+	tell := teller()
+	lost := func() {
+		tell("huddle: job " + id + " will be cancelled when the server is back; Ctrl-C now leaves it as it is")
+	}
+	if err := api.Abandon(ctx, id, lost); err != nil {
 		return fmt.Errorf("job %s was not cancelled: %w", id, err)
 	}
 	return nil

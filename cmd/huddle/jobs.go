@@ -51,7 +51,7 @@ func logsCommand() *cobra.Command {
 		tell := teller()
 		err = api.Logs(cmd.Context(), args[0], client.Reading{Follow: *follow, Lost: func(err error) { tell("huddle: " + err.Error()) }}, outputPrinter(output, *label))
 		if cmd.Context().Err() != nil {
-			return exitWith(exitInterrupted)
+			return endInterrupted()
 		}
 		return err
 	})
