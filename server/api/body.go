@@ -5,12 +5,23 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 )
 
 const maxBodyBytes = 256 << 20
+
+// bodyPatience keeps a caller that sends slowly from holding its connection for ever.
+var bodyPatience = 5 * time.Minute
+
+// limitBodyTime is for refused requests too, since net/http reads their bodies before it answers.
+func limitBodyTime(w http.ResponseWriter, request *http.Request) {
+	if request.ContentLength != 0 {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyPatience))
+	}
+}
 
 // body is a request's JSON, read by decode in one pass. The library's own checking would parse it twice.
 type body[T any] struct {

@@ -105,6 +105,7 @@ func AskEpoch(ctx context.Context, server token.Token) int64 {
 
 // Starting answers for a server that neither leads nor reaches a leader.
 func Starting(w http.ResponseWriter, request *http.Request) {
+	limitBodyTime(w, request)
 	if request.URL.Path == "/healthz" {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write([]byte(`{"status":"ok"}` + "\n"))
@@ -118,10 +119,11 @@ func tryAgain(w http.ResponseWriter, status int, cause string) *client.Problem {
 	return client.NewProblem(status, "%s: try again", cause)
 }
 
-// until ends the requests under way when ctx does.
+// until ends the requests under way when ctx does, and those whose bodies are overdue.
 func until(ctx context.Context) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			limitBodyTime(w, request)
 			bounded, cancel := context.WithCancel(request.Context())
 			defer cancel()
 			defer context.AfterFunc(ctx, cancel)()

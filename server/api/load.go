@@ -23,8 +23,6 @@ const (
 	maxBodies = maxBodyBytes * 3 / 2
 	// planPatience is how long a call waits for its turn to plan.
 	planPatience = 10 * time.Second
-	// bodyPatience keeps a caller that sends slowly from holding its place for ever.
-	bodyPatience = 5 * time.Minute
 )
 
 var errOverloaded = client.NewProblem(http.StatusTooManyRequests, "the server has too much to do: try again")
@@ -63,7 +61,6 @@ func (r *routes) limit(ctx huma.Context, next func(huma.Context)) {
 		return
 	}
 	if request.ContentLength != 0 {
-		_ = http.NewResponseController(w).SetReadDeadline(began.Add(bodyPatience))
 		counted := &countedBody{ReadCloser: request.Body, all: &r.load.bodies}
 		defer func() { r.load.bodies.Add(-counted.read) }()
 		request.Body = counted

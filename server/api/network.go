@@ -1,8 +1,8 @@
 package api
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/huddle-sched/huddle/client"
@@ -16,10 +16,8 @@ func (r *routes) addNetwork() {
 	route(r, withBody[cluster.Cluster](r, operation(http.MethodPut, "/v1/cluster", "declare-cluster", "Replace the declarations, and get the network with them")),
 		func(ctx context.Context, in *body[cluster.Cluster]) (cluster.Cluster, error) {
 			declared, err := formats.Read(in.reader)
-			if errors.Is(err, errOverloaded) {
-				return declared, err
-			} else if err != nil {
-				return declared, client.NewProblem(http.StatusUnprocessableEntity, "%v", err)
+			if err != nil {
+				return declared, cmp.Or[error](refusedBody(err), client.NewProblem(http.StatusUnprocessableEntity, "%v", err))
 			}
 			err = r.State.Declare(ctx, declared)
 			return r.State.Cluster(), err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"reflect"
 	"regexp"
 	"strings"
@@ -48,16 +49,24 @@ func (r *routes) explain(ctx context.Context, err error) error {
 	return client.NewProblem(http.StatusInternalServerError, "the server failed; its log has the cause")
 }
 
-// bodyProblem names the field or the place at which a body could not be read.
-func bodyProblem(err error) error {
-	if err == nil {
-		return nil
-	}
+// refusedBody returns the limit that reading a body ran into, if any.
+func refusedBody(err error) error {
 	if problem, ok := errors.AsType[*client.Problem](err); ok {
 		return problem
 	}
 	if exceeded, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return client.NewProblem(http.StatusRequestEntityTooLarge, "a request has at most %d MiB", exceeded.Limit>>20)
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return client.NewProblem(http.StatusRequestTimeout, "a request's body must arrive within %v", bodyPatience)
+	}
+	return nil
+}
+
+// bodyProblem names the field or the place at which a body could not be read.
+func bodyProblem(err error) error {
+	if refusal := refusedBody(err); err == nil || refusal != nil {
+		return refusal
 	}
 	mismatch, isJSON := errors.AsType[*json.SemanticError](err)
 	switch {
