@@ -5,6 +5,7 @@ package server_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -154,5 +155,30 @@ func TestFilesMoveAcrossARestartAndSmallRequestsOvertake(t *testing.T) {
 	}
 	if again := must(s.api.AwaitTransfer(ctx, submit("small", 10), time.Minute))(t); again.State != client.Failed || !strings.Contains(again.Reason, dst+`: "small" exists`) {
 		t.Errorf("got %+v", again)
+	}
+}
+
+func TestNoMoreThan256TransfersAreUnfinished(t *testing.T) {
+	s, ctx := newSite(t, paused), t.Context()
+	s.startSharing("src")
+	s.startSharing("dst")
+	source := must(os.Create(filepath.Join(s.dir, "src-share", "endless")))(t)
+	must(source.WriteAt([]byte{1}, 1<<40))(t)
+	source.Close()
+	submit := func(number int) response {
+		return s.send("POST", "/v1/transfers", fmt.Sprintf(`{"files":[{"src":"src","dst":"dst","path":"endless","dst_path":"%d"}]}`, number))
+	}
+	var submitters sync.WaitGroup
+	for number := range 300 {
+		submitters.Go(func() { submit(number) })
+	}
+	submitters.Wait()
+	listed := must(s.api.Transfers(ctx))(t)
+	if refused := submit(300); len(listed) != 256 || refused.status != http.StatusTooManyRequests || refused.header.Get("Retry-After") == "" {
+		t.Fatalf("%d were taken, and the next got %+v", len(listed), refused)
+	}
+	must(s.api.CancelTransfer(ctx, listed[0].ID))(t)
+	if taken := submit(300); taken.status != http.StatusCreated {
+		t.Errorf("after a cancellation the next got %+v", taken)
 	}
 }

@@ -73,7 +73,12 @@ func (s *Service) admitMove(answer *client.Transfer, caller client.Caller, reque
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(s.checkNodes(request.Files), s.checkRoom()); err != nil {
+	if err := s.checkNodes(request.Files); err != nil {
+		return err
+	}
+	s.admittingMove.Lock()
+	defer s.admittingMove.Unlock()
+	if err := s.checkRoom(); err != nil {
 		return err
 	}
 	answer.Progress = &client.TransferProgress{Files: len(request.Files)}

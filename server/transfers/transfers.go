@@ -36,8 +36,10 @@ type Service struct {
 
 	// admissions lets only one request with an Idempotency-Key in at a time.
 	admissions singleflight.Group
-	toPlan     chan *planRequest
-	moving     *semaphore.Weighted
+	// admittingMove is held from the look for room until the move has taken it.
+	admittingMove sync.Mutex
+	toPlan        chan *planRequest
+	moving        *semaphore.Weighted
 	// replan asks for a new round of the requests that move files.
 	replan  chan struct{}
 	workers sync.WaitGroup
