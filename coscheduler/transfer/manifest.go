@@ -7,6 +7,7 @@ import (
 	"io"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -77,12 +78,15 @@ func clean(name *string) error {
 	}
 }
 
+// likeDstPath matches a heading that, if ignored, would have files written where the user did not mean them.
+var likeDstPath = regexp.MustCompile(`^(dst|dest|target|new)|^to$|path|(file|dir|folder)(name)?$`)
+
 // ReadManifest reads a table of src,dst,path and, optionally, dst_path.
 func ReadManifest(input io.Reader) ([]File, error) {
 	var manifest Manifest
 	columns := []table.Column{
 		{Name: "path", Aliases: []string{"src path", "source path", "file"}},
-		{Name: "dst_path", Aliases: []string{"dest path", "destination path", "target path"}, Optional: true},
+		{Name: "dst_path", Aliases: []string{"dest path", "destination path", "target path"}, Optional: true, Lookalike: likeDstPath},
 	}
 	err := readRows(input, MaxFiles, columns, func(rows *table.Reader, src, dst string) {
 		if err := manifest.Add(File{Src: src, Dst: dst, Path: table.Unescape(rows.Text(2)), DstPath: table.Unescape(rows.Text(3))}); err != nil {

@@ -43,6 +43,15 @@ func TestBadRowsAreNamed(t *testing.T) {
 	}
 }
 
+func TestAManifestIgnoresNoColumnOfDestinations(t *testing.T) {
+	for heading, isIgnored := range map[string]bool{"dest": false, "New path": false, "dst_file": false, "to_dir": false, "file size": true, "total": true} {
+		_, err := transfer.ReadManifest(strings.NewReader("src,dst,path," + heading + "\na,b,x,y"))
+		if (err == nil) != isIgnored || err != nil && !strings.Contains(err.Error(), "head it dst_path") {
+			t.Errorf("%s: got %v", heading, err)
+		}
+	}
+}
+
 func FuzzReadFlows(f *testing.F) {
 	for _, text := range savedFlows {
 		f.Add(text)

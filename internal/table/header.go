@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,6 +18,8 @@ type Column struct {
 	// Aliases count only where no heading is Name.
 	Aliases  []string
 	Optional bool
+	// Lookalike matches, in lower case and without punctuation, headings that may have been meant for an optional column.
+	Lookalike *regexp.Regexp
 }
 
 type header struct {
@@ -88,13 +91,24 @@ func (r *Reader) Header(columns ...Column) error {
 	for r.held = false; !r.held && r.nextLine(); {
 		r.held = !r.inComment() && !r.try(nil, accept)
 	}
-	keys := r.header.keys()
-	for _, place := range r.header.places {
+	return cmp.Or(r.header.checkAmbiguity(line), r.Err())
+}
+
+func (h *header) checkAmbiguity(line int) error {
+	keys := h.keys()
+	for i, place := range h.places {
 		if place != absent && slices.Contains(keys[place+1:], keys[place]) {
-			return lineError(line, "two columns are headed %.40q: rename one", r.header.headings[place])
+			return lineError(line, "two columns are headed %.40q: rename one", h.headings[place])
+		}
+		if column := h.columns[i]; place == absent && column.Lookalike != nil {
+			for other, key := range keys {
+				if !slices.Contains(h.places, other) && column.Lookalike.MatchString(key) {
+					return lineError(line, "the column %.40q would be ignored: head it %s, or remove it", h.headings[other], column.Name)
+				}
+			}
 		}
 	}
-	return r.Err()
+	return nil
 }
 
 func required(columns []Column) string {
