@@ -2,6 +2,7 @@ package launch
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"sort"
 
@@ -117,6 +118,31 @@ func (d *demand) complete(request client.PlacementRequest) client.PlacementReque
 	request.Ranks, request.RanksPerNode, request.CPUsPerRank = d.ranks, d.perNode, d.cpusPerRank
 	request.Include, request.Exclude = namesOf(d.hosts), d.exclude
 	return request
+}
+
+// slotsOnServer returns the ranks per node that stand for the slots, or zero if the nodes' CPUs do.
+// A server takes one count for all nodes, and gives each rank CPUs of its own.
+func (d *demand) slotsOnServer(network *cluster.Network) (perNode int, err error) {
+	fitting := func(h host) int {
+		node, _ := network.Node(h.name)
+		return network.Nodes()[node].CPUs / d.cpusPerRank
+	}
+	if perNode = d.perNode; perNode == 0 && slices.ContainsFunc(d.hosts, func(h host) bool { return h.slots < fitting(h) }) {
+		if slices.ContainsFunc(d.hosts, func(h host) bool { return h.slots != d.hosts[0].slots }) {
+			return 0, errors.New("the hosts have unequal slots")
+		}
+		perNode = min(d.hosts[0].slots, d.ranks)
+	}
+	room := 0
+	for _, h := range d.hosts {
+		if fitting(h) >= min(perNode, d.ranks) {
+			room += cmp.Or(perNode, fitting(h))
+		}
+	}
+	if room < d.ranks && d.ranks <= d.roomUpTo(cluster.MaxCPUs) {
+		return 0, errors.New("the job needs more slots than the hosts have cores")
+	}
+	return perNode, nil
 }
 
 // view returns the network as the launcher sees it: its hosts come first, so that

@@ -31,6 +31,9 @@ var openMPISyntax = syntax{
 // mappingParameters choose a mapper, on the command line or in the environment.
 var mappingParameters = []string{"rmaps", "rmaps_base_mapping_policy", "rmaps_base_ranking_policy", "rmaps_default_mapping_policy", "rmaps_default_ranking_policy"}
 
+// hostFileParameters name the host file of a command that gives none, as Kubeflow's MPI operator does.
+var hostFileParameters = []string{"orte_default_hostfile", "prte_default_hostfile"}
+
 func (c *command) readOpenMPI(slurm *allocation) {
 	c.scan(openMPISyntax)
 	c.refuseParts()
@@ -41,12 +44,13 @@ func (c *command) readOpenMPI(slurm *allocation) {
 	if c.take("pernode") != nil {
 		c.perNode = 1
 	}
-	c.spread, c.overfill = c.has("bynode"), c.has("oversubscribe")
+	oversubscribes, _ := strconv.ParseBool(c.parameter("rmaps_base_oversubscribe"))
+	c.spread, c.overfill = c.has("bynode"), c.has("oversubscribe") || oversubscribes
 	c.readOpenMPIHosts()
 	mapping := c.readMapping()
 	c.replace("map-by", "rank-by", "bynode", "byslot", "bycore")
 	var unset []string
-	for _, parameter := range mappingParameters {
+	for _, parameter := range slices.Concat(mappingParameters, hostFileParameters) {
 		c.replace("mca " + parameter)
 		unset = append(unset, "OMPI_MCA_"+parameter, "PRTE_MCA_"+parameter)
 	}
@@ -70,19 +74,27 @@ func nameOwnHost(hosts []launchfile.Host) {
 	}
 }
 
-// parameter returns one of Open MPI's settings, from the command line or the environment.
-func (c *command) parameter(name string) string {
-	return cmp.Or(c.value("mca "+name), os.Getenv("OMPI_MCA_"+name), os.Getenv("PRTE_MCA_"+name))
+// parameter returns one of Open MPI's settings, under any of its names, from the command line or else the environment.
+func (c *command) parameter(names ...string) string {
+	var given, inherited string
+	for _, name := range names {
+		given, inherited = cmp.Or(given, c.value("mca "+name)), cmp.Or(inherited, os.Getenv("OMPI_MCA_"+name), os.Getenv("PRTE_MCA_"+name))
+	}
+	return cmp.Or(given, inherited)
 }
 
 func (c *command) openMPIAgent() []string {
-	first, _, _ := strings.Cut(cmp.Or(c.parameter("plm_rsh_agent"), c.parameter("plm_ssh_agent")), ":")
+	first, _, _ := strings.Cut(c.parameter("plm_rsh_agent", "plm_ssh_agent"), ":")
 	return strings.Fields(first)
 }
 
 // readOpenMPIHosts follows mpirun, for which --host chooses among the hosts of a file.
 func (c *command) readOpenMPIHosts() {
-	filed := c.readHostFiles(c.take("hostfile", "default-hostfile"), allCPUs)
+	files, fallback := c.take("hostfile"), cmp.Or(c.value("default-hostfile"), c.parameter(hostFileParameters...))
+	if c.take("default-hostfile"); files == nil && fallback != "" && fallback != "none" {
+		files = []string{fallback}
+	}
+	filed := c.readHostFiles(files, allCPUs)
 	if filed == nil {
 		c.hosts = c.readHostLists(c.take("host"), 1)
 		return
@@ -97,7 +109,7 @@ func (c *command) readOpenMPIHosts() {
 
 // readMapping takes from --map-by how many ranks and CPUs go where, and returns the options that stand in for it.
 func (c *command) readMapping() []string {
-	text := c.value("map-by")
+	text := cmp.Or(c.value("map-by"), c.parameter("rmaps_base_mapping_policy", "rmaps_default_mapping_policy"))
 	where := "--map-by " + text
 	parts := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r == ':' || r == ',' })
 	switch {

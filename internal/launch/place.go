@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
@@ -113,21 +112,14 @@ func (p *Plan) place(ctx context.Context, network *cluster.Network) (client.Plac
 	return OnNetwork(network).InShape(ctx, c.shape, request, matrix)
 }
 
-// tellServerOfSlots puts the hosts' slots into the request, and reports whether it could: a server takes one count for all nodes.
+// tellServerOfSlots puts the hosts' slots into the request, and reports whether the server can hold the job.
 func (p *Plan) tellServerOfSlots(network *cluster.Network, request *client.PlacementRequest) bool {
-	hosts := p.command.hosts
-	isLimited := func(h host) bool {
-		node, _ := network.Node(h.name)
-		return h.slots != network.Nodes()[node].CPUs/request.CPUsPerRank
-	}
-	if request.RanksPerNode > 0 || !slices.ContainsFunc(hosts, isLimited) {
-		return true
-	}
-	if slices.ContainsFunc(hosts, func(h host) bool { return h.slots != hosts[0].slots }) {
-		p.config.Tell("warning: the hosts have unequal slots, which the server cannot hold, so the job is placed here and nothing is reserved")
+	perNode, err := p.command.slotsOnServer(network)
+	if err != nil {
+		p.config.Tell(fmt.Sprintf("warning: %v, which the server cannot hold, so the job is placed here and nothing is reserved", err))
 		return false
 	}
-	request.RanksPerNode = min(hosts[0].slots, request.Ranks)
+	request.RanksPerNode = perNode
 	return true
 }
 
