@@ -47,6 +47,10 @@ func (n *networkOutput) export(c cluster.Cluster, exported export.Format) error 
 	if err != nil {
 		return err
 	}
+	// The list often comes from a command, and one that failed must not strand the nodes that have no probe.
+	if n.nodes != nil && len(listed) == 0 {
+		return badInput{errors.New("--nodes names no node")}
+	}
 	network, err := cluster.NewNetwork(c)
 	if err != nil {
 		return err
@@ -80,9 +84,6 @@ It uses the pod's service account, or else the current context of $KUBECONFIG or
 	kubeconfig := flags.String("kubeconfig", "", "the file that says how to reach Kubernetes")
 	every := flags.Duration("every", 0, "repeat this often until stopped, and outlast failures (default: once)")
 	cmd.RunE = action(func(cmd *cobra.Command, _ []string) error {
-		if *every < 0 {
-			return badInput{errors.New("--every is negative")}
-		}
 		api, err := kubernetes.Connect(*kubeconfig)
 		if err != nil {
 			return badInput{err}

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// quietStart is how long a simulation runs before it shows its progress, and the time between two reports of it.
+	// quietStart is how long a simulation runs before it shows its progress, and the least time between two reports of it.
 	quietStart = 2 * time.Second
 	// simulationPoll is how often the server is asked about a simulation.
 	simulationPoll = 100 * time.Millisecond
@@ -50,7 +50,7 @@ Policies:` + policies.String(),
 	output := outputFlag(cmd, "table", "csv", "jobs-csv", "html")
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) > 0 && len(given.traces) == 0 {
-			return fmt.Errorf("%q needs --trace or --workload before it", args[0])
+			return fmt.Errorf("%q follows no flag: give it as --trace, or as the one --workload", args[0])
 		}
 		return nil
 	}
@@ -59,6 +59,9 @@ Policies:` + policies.String(),
 	cmd.MarkFlagsMutuallyExclusive("timeline", "on-server")
 	cmd.MarkFlagsMutuallyExclusive("timeline", "history")
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
+		if err := refuseZero(cmd.Flags(), "arrival-scale", "ranks", "steps", "copies", "links", "speed"); err != nil {
+			return err
+		}
 		given.traces = append(given.traces, args...)
 		simulate := simulateHere
 		if given.onServer || given.request.History != "" {
@@ -76,10 +79,10 @@ Policies:` + policies.String(),
 
 // progressTeller says nothing of work that is soon over.
 func progressTeller() func(float64) {
-	last := time.Now()
+	last, tell := time.Now(), teller()
 	return func(done float64) {
 		if time.Since(last) >= quietStart && done < 1 {
-			fmt.Fprintf(os.Stderr, "simulating: %.0f %%\n", 100*done)
+			tell(fmt.Sprintf("simulating: %.0f %%", 100*done))
 			last = time.Now()
 		}
 	}
@@ -126,9 +129,13 @@ func simulateOnServer(ctx context.Context, given *simulateFlags) (report client.
 		return report, err
 	}
 	simulation, err := api.Simulate(ctx, request)
-	id, tell := simulation.ID, progressTeller()
+	id, submitted, tell, tellProgress := simulation.ID, time.Now(), teller(), progressTeller()
 	for err == nil && !simulation.State.IsFinal() {
-		tell(simulation.Progress)
+		if simulation.State == client.Running {
+			tellProgress(simulation.Progress)
+		} else if time.Since(submitted) >= quietStart {
+			tell("waiting for the server's earlier simulations")
+		}
 		time.Sleep(simulationPoll)
 		simulation, err = api.Simulation(ctx, id)
 	}

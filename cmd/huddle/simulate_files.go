@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -52,31 +52,59 @@ func (f *simulateFlags) read() (inputs study.Inputs, err error) {
 	return inputs, err
 }
 
-// pack puts the files into the request. It reads them first, so that errors name the file.
-func (f *simulateFlags) pack() (client.SimulationRequest, error) {
-	request := f.whole()
-	inputs, err := f.read()
-	if err != nil {
-		return request, err
+// pack puts the files into the request. It checks them first, so that errors name the file.
+func (f *simulateFlags) pack() (request client.SimulationRequest, err error) {
+	request = f.whole()
+	if f.cluster != "" {
+		network, err := formats.ReadFile(f.cluster)
+		if err != nil {
+			return request, err
+		}
+		request.Cluster = new(network.Cluster())
 	}
-	if inputs.Network != nil {
-		request.Cluster = new(inputs.Network.Cluster())
-	}
-	for i, path := range f.traces {
+	for _, path := range f.traces {
 		packed, err := packTrace(path)
 		if err != nil {
 			return request, err
 		}
-		request.Trace = append(request.Trace, client.TraceFile{Name: inputs.Traces[i].Name, Data: packed})
+		request.Trace = append(request.Trace, packed)
 	}
-	var workload, dimemas strings.Builder
-	err = errors.Join(copyText(&workload, f.workload), copyText(&dimemas, f.dimemas))
-	request.Workload, request.Dimemas = workload.String(), dimemas.String()
+	if request.Dimemas, err = checkedText(f.dimemas, simulator.ReadDimemas); err != nil {
+		return request, err
+	}
+	request.Workload, err = checkedText(f.workload, batch.ReadSWF)
 	return request, err
 }
 
-// packTrace joins the files that an index lists, and leaves any other trace as it is.
-func packTrace(path string) ([]byte, error) {
+// checkedText opens the file only once, since it may be a pipe.
+func checkedText[T any](path string, check func(io.Reader) (T, error)) (string, error) {
+	var text strings.Builder
+	_, err := readIfGiven(path, func(input io.Reader) (checked T, err error) {
+		if err := copyText(&text, input); err != nil {
+			return checked, err
+		}
+		return check(strings.NewReader(text.String()))
+	})
+	return text.String(), err
+}
+
+func packTrace(path string) (packed client.TraceFile, err error) {
+	// A pipe can be read only once, so the server checks it.
+	if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		packed.Data, err = os.ReadFile(path)
+		return packed, err
+	}
+	checked, err := trace.ReadFile(path)
+	if err != nil {
+		return packed, err
+	}
+	packed.Name = checked.Name
+	packed.Data, err = joinListed(path)
+	return packed, err
+}
+
+// joinListed joins the files that an index lists, and leaves any other trace as it is.
+func joinListed(path string) ([]byte, error) {
 	paths, err := trace.Listed(path)
 	if err != nil {
 		return os.ReadFile(path)
@@ -84,7 +112,7 @@ func packTrace(path string) ([]byte, error) {
 	var packed bytes.Buffer
 	joined := gzip.NewWriter(&packed)
 	for _, path := range paths {
-		if err := copyText(joined, path); err != nil {
+		if err := table.ReadFile(path, func(input io.Reader) error { return copyText(joined, input) }); err != nil {
 			return nil, err
 		}
 		fmt.Fprintln(joined)
@@ -93,14 +121,11 @@ func packTrace(path string) ([]byte, error) {
 	return packed.Bytes(), err
 }
 
-func copyText(to io.Writer, path string) error {
-	_, err := readIfGiven(path, func(input io.Reader) (int64, error) {
-		text, err := table.Text(input, table.MaxBytes)
-		if err != nil {
-			return 0, err
-		}
-		return text.WriteTo(to)
-	})
+func copyText(to io.Writer, input io.Reader) error {
+	text, err := table.Decode(input, table.MaxBytes)
+	if err == nil {
+		_, err = io.Copy(to, text)
+	}
 	return err
 }
 

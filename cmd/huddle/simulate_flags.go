@@ -74,3 +74,13 @@ func (f *simulateFlags) whole() client.SimulationRequest {
 	}
 	return request
 }
+
+// refuseZero is for flags whose zero a request would take for the default.
+func refuseZero(flags *pflag.FlagSet, names ...string) error {
+	for _, name := range names {
+		if flags.Changed(name) && flags.Lookup(name).Value.String() == "0" {
+			return badInput{fmt.Errorf("--%s must be above 0", name)}
+		}
+	}
+	return nil
+}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -41,8 +40,8 @@ With neither --cluster nor --bandwidth-mbps, the server plans on the network tha
 	flags.StringVar(&request.Algorithm, "algorithm", string(transfer.Auto), fmt.Sprint("one of ", transfer.Algorithms()))
 	flags.StringVar(&request.Guard, "guard", "0s", "how long a link rests after each piece")
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
-		if flags.Changed("bandwidth-mbps") && request.BandwidthMbps == 0 {
-			return badInput{errors.New("--bandwidth-mbps must be above 0")}
+		if err := refuseZero(flags, "bandwidth-mbps"); err != nil {
+			return err
 		}
 		plan, err := planTransfers(cmd.Context(), args[0], *file, request)
 		switch {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/huddle-sched/huddle/coscheduler/simulator"
 	"github.com/huddle-sched/huddle/coscheduler/simulator/trace"
 	"github.com/huddle-sched/huddle/placement/traffic"
@@ -37,6 +39,9 @@ const (
 func (p *parser) readJobs() {
 	r := p.request
 	copies := within(p, "copies", cmp.Or(r.Copies, 1), 1, maxJobs)
+	if len(r.Pattern) == 0 {
+		p.refuseIdle("applies only to patterns: a trace has its own", p.patternSettings()...)
+	}
 	if r.ArrivalScale != 0 {
 		p.refuse("arrival_scale", errors.New("applies only to a log: traces and patterns all arrive at once"))
 	}
@@ -50,7 +55,7 @@ func (p *parser) readJobs() {
 		// Names come from files and patterns, and go into every result.
 		t.Name = strings.ToValidUTF8(t.Name[:min(len(t.Name), maxNameBytes)], "")
 		ranks += len(t.Ranks) * copies
-		described = append(described, fmt.Sprintf("%s (%d ranks)", t.Name, len(t.Ranks)))
+		described = append(described, fmt.Sprintf("%s (%s)", t.Name, english.Plural(len(t.Ranks), "rank", "")))
 		for _, note := range t.Notes {
 			p.notef("%s: %s", t.Name, note)
 		}

@@ -3,12 +3,13 @@ package study
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/coscheduler"
@@ -19,7 +20,7 @@ import (
 )
 
 func (p *parser) readLog() {
-	p.refuseTraceSettings()
+	p.refuseIdle("applies only to traces and patterns: a log has no more than each job's size and run time", p.traceSettings()...)
 	network, name := p.network()
 	var log batch.Workload
 	var err error
@@ -53,27 +54,8 @@ func (p *parser) readLog() {
 		p.notef("jobs left out, which never ran or are larger than the machine: %d", log.Skipped)
 	}
 	p.log, p.switchCost = &log, p.duration("context_switch", p.request.ContextSwitch, batch.DefaultSwitchCost, 0)
-	p.report.Workload = fmt.Sprintf("a log of %d jobs", len(log.Jobs))
-	p.report.Platform = fmt.Sprintf("%s: %d CPUs", name, log.Processors)
-}
-
-// refuseTraceSettings keeps a setting that can have no effect from passing for one that has none.
-func (p *parser) refuseTraceSettings() {
-	r := p.request
-	for _, setting := range []struct {
-		field string
-		isSet bool
-	}{
-		{"ranks", r.Ranks != 0}, {"steps", r.Steps != 0}, {"compute", r.Compute != ""}, {"copies", r.Copies != 0},
-		{"dimemas", r.Dimemas != "" || p.inputs.Dimemas != nil}, {"latency", r.Latency != ""}, {"startup", r.Startup != ""},
-		{"links", r.Links != 0}, {"speed", r.Speed != 0}, {"eager_limit", r.EagerLimit != ""}, {"quantum", r.Quantum != ""},
-		{"place", r.Place}, {"pool", r.Pool != ""}, {"load", len(r.Load) > 0}, {"bandwidth_mbps", len(r.Bandwidth) > 0},
-		{"buses", len(r.Buses) > 0}, {"buffers", len(r.Buffers) > 0},
-	} {
-		if setting.isSet {
-			p.refuse(setting.field, errors.New("applies only to traces and patterns: a log has no more than each job's size and run time"))
-		}
-	}
+	p.report.Workload = "a log of " + english.Plural(len(log.Jobs), "job", "")
+	p.report.Platform = name + ": " + english.Plural(log.Processors, "CPU", "CPUs")
 }
 
 // fromHistory has a machine as large as the largest job.

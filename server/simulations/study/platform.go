@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/coscheduler/simulator"
 )
@@ -61,7 +63,7 @@ func (p *parser) readPlatform() {
 	}
 	p.adjust(&platform)
 	p.base = simulator.Config{Platform: platform, Place: p.request.Place, Seed: p.request.Seed}
-	p.report.Platform = fmt.Sprintf("%s: %d nodes, %d CPUs", name, len(platform.Network.Nodes()), platform.CPUs())
+	p.report.Platform = fmt.Sprintf("%s: %s, %s", name, english.Plural(len(platform.Network.Nodes()), "node", ""), english.Plural(platform.CPUs(), "CPU", "CPUs"))
 	if len(p.request.Bandwidth) == 0 {
 		p.report.Platform += fmt.Sprintf(", node links of up to %v", platform.FastestLink())
 	}

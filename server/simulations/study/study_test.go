@@ -138,7 +138,7 @@ func TestTimeline(t *testing.T) {
 		`{"trace": [{"name": "a\"b", "text": "0 compute 1500\n0 send 1 0 0\n0 compute 500\n1 recv 0 0 0"}]}`: {
 			"queue default, cosched gang", "n0 CPU 0", `a"b computing 0+2`, "n1 CPU 0", `a"b spinning 0+51.5`},
 		`{"queue": ["easy"], "workload": ` + log + `}`: {
-			"queue easy, cosched gang", "jobs", "job 1 on 1 CPUs 0+1e+08", "job 2 on 2 CPUs 1e+08+5e+07", "jobs", "job 3 on 1 CPUs 1e+07+2e+07"},
+			"queue easy, cosched gang", "jobs", "job 1 on 1 CPU 0+1e+08", "job 2 on 2 CPUs 1e+08+5e+07", "jobs", "job 3 on 1 CPU 1e+07+2e+07"},
 	} {
 		var timeline study.Timeline
 		run(t, body, study.Inputs{}, study.Options{Timeline: &timeline})

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/coscheduler/simulator"
 )
@@ -92,7 +94,7 @@ func (t *Timeline) addJobs(run int, jobs []client.SimulatedJob) {
 			number, freeAt, r.tracks = len(freeAt), append(freeAt, 0), append(r.tracks, track{name: "jobs"})
 		}
 		freeAt[number] = job.End
-		r.add(number, span{job: "job " + job.Name, activity: fmt.Sprintf(" on %d CPUs", job.Ranks),
+		r.add(number, span{job: "job " + job.Name, activity: " on " + english.Plural(job.Ranks, "CPU", "CPUs"),
 			start: time.Duration(job.Start * float64(time.Second)), end: time.Duration(job.End * float64(time.Second))})
 	}
 }
