@@ -1,9 +1,15 @@
 package web_test
 
 import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"errors"
 	"testing"
+	"testing/fstest"
 
 	"github.com/chromedp/chromedp/kb"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/huddle-sched/huddle/client"
 	"github.com/huddle-sched/huddle/cluster"
@@ -44,9 +50,25 @@ func TestTransfersAndSimulations(t *testing.T) {
 
 	t.Run("a log is uploaded", func(t *testing.T) {
 		p := s.open(t, "simulations?source=workload")
-		p.upload(named("workload"), "; MaxProcs: 4\n1 0 0 100 4 -1 -1 4 100 -1 1 1 1 1 1 1 -1 -1\n2 0 0 20 4 -1 -1 4 20 -1 1 1 1 1 1 1 -1 -1\n")
+		savedByWindows, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(
+			"; MaxProcs: 4\n1 0 0 100 4 -1 -1 4 100 -1 1 1 1 1 1 1 -1 -1\n2 0 0 20 4 -1 -1 4 20 -1 1 1 1 1 1 1 -1 -1\n")
+		check(t, err)
+		p.upload(named("workload"), savedByWindows)
 		p.press("Start")
 		p.await(cardNamed("Mean response time"), "fcfs 110 s")
+		p.await(cardNamed("Bounded slowdown"), "fcfs 3.5")
+		p.await(cardNamed("Each job’s response time"), "waits has started")
+	})
+
+	t.Run("a trace is uploaded as an archive", func(t *testing.T) {
+		var packed bytes.Buffer
+		zipped := gzip.NewWriter(&packed)
+		archive := tar.NewWriter(zipped)
+		check(t, errors.Join(archive.AddFS(fstest.MapFS{"index.txt": {Data: []byte("rank-0.txt")}, "rank-0.txt": {Data: []byte("0 compute 7e9")}}), archive.Close(), zipped.Close()))
+		p := s.open(t, "simulations?source=trace")
+		p.upload(named("trace"), packed.String())
+		p.press("Start")
+		p.await(cardNamed("All results"), "gang 7 s")
 	})
 
 	t.Run("a long study shows its progress, and is cancelled", func(t *testing.T) {

@@ -91,17 +91,29 @@ export function action(label, act, question) {
   return element("button", { type: "button", onclick }, label);
 }
 
-/** @type {(file: File) => Promise<string>} */
-export async function readText(file) {
+/** @type {(blob: Blob, method: "readAsText" | "readAsDataURL") => Promise<string>} A FileReader heeds a byte order mark, which Blob.text does not. */
+const readBlob = (blob, method) => new Promise((resolve, reject) => {
+  const reader = Object.assign(new FileReader(), { onload: () => resolve(String(reader.result)), onerror: reject });
+  reader[method](blob);
+});
+
+/** @type {(file: File, read: () => Promise<string>) => Promise<string>} */
+async function readUpload(file, read) {
   if (file.size > MAX_FILE_MIB * 2 ** 20) throw new Error(`${file.name} is over ${MAX_FILE_MIB} MiB: give it to the huddle command instead.`);
-  const stream = file.name.endsWith(".gz") ? file.stream().pipeThrough(new DecompressionStream("gzip")) : file.stream();
-  const text = await new Response(stream).text().catch(() => {
+  const text = await read().catch(() => {
     throw new Error(`${file.name} could not be read: choose it again.`);
   });
   // The server would take empty text for a field that was left out.
   if (text === "") throw new Error(`${file.name} is empty.`);
   return text;
 }
+
+/** @type {(file: File) => Promise<string>} */
+export const readText = (file) => readUpload(file, async () =>
+  readBlob(file.name.endsWith(".gz") ? await new Response(file.stream().pipeThrough(new DecompressionStream("gzip"))).blob() : file, "readAsText"));
+
+/** @type {(file: File) => Promise<string>} For a file that may be an archive. */
+export const readBase64 = (file) => readUpload(file, async () => (await readBlob(file, "readAsDataURL")).split(",")[1] ?? "");
 
 /** @type {(name: string, text: string) => void} */
 export function download(name, text) {

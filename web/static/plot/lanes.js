@@ -31,7 +31,7 @@ const USUAL_HEIGHT = 640;
 const GREATEST_HEIGHT = 4096;
 const LEAST_SPACED = 5;
 const LEAST_LABELLED = 16;
-const FAINT = 0.35;
+export const FAINT = 0.35;
 /** As a part of the bar that follows it. */
 const UNSEEN_GAP = 1e-3;
 

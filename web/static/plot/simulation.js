@@ -6,7 +6,7 @@ import { most, remembered } from "../lib/numbers.js";
 import { card, choice, columns, facts, hint, meter, notice, pick, table } from "../lib/widgets.js";
 import { MBPS, PLAIN, SECONDS, SHARE } from "./axis.js";
 import { legend, swatch } from "./canvas.js";
-import { laneChart } from "./lanes.js";
+import { FAINT, laneChart } from "./lanes.js";
 import { lineChart } from "./lines.js";
 import { seriesStyle } from "./paint.js";
 
@@ -38,9 +38,12 @@ const MEASURES = [
   { title: "Mean response time", quantity: SECONDS, of: (result) => result.mean_response },
   { title: "Jobs an hour", quantity: PLAIN, of: (result) => result.throughput * HOUR },
   { title: "Utilisation", quantity: SHARE, of: (result) => result.utilisation },
-  // The bound of 10 s would hide all differences between traced jobs, which are often shorter.
-  { title: "Mean slowdown", quantity: PLAIN, of: (result) => (result.cpu ? result.mean_slowdown : result.mean_bounded_slowdown) },
 ];
+
+/** @type {(result: SimulationResult) => Measure} The bound of 10 s would hide all differences between traced jobs, which are often shorter. */
+const slowdownFor = ({ cpu }) => (cpu
+  ? { title: "Mean slowdown", quantity: PLAIN, of: (result) => result.mean_slowdown }
+  : { title: "Bounded slowdown", quantity: PLAIN, of: (result) => result.mean_bounded_slowdown });
 
 /** @type {(result: SimulationResult, setting: string) => any} */
 const valueOf = (result, setting) => Reflect.get(result, setting) ?? 0;
@@ -104,7 +107,8 @@ function eachJob(rivals, asked) {
     describe: ({ job }) => ({
       subject: `${job.name}, ${count(job.ranks, "rank")}`, figure: duration(job.response), remarks: [`Waited ${duration(job.wait)}; takes ${duration(job.alone)} alone`],
     }),
-  }));
+  }), jobs.some(({ wait }) => wait > 0) && legend(
+    [swatch("", `background: ${seriesStyle(series)}; opacity: ${FAINT}`), "waits"], [swatch("", `background: ${seriesStyle(series)}`), "has started"]));
 }
 
 /** @type {(report: SimulationReport, query: Route["query"]) => Child} */
@@ -123,9 +127,9 @@ export function simulationReport({ workload, platform, varied, notes = [], resul
   const choices = swept.map((setting, index) => [SWEPT[setting].title, choice(setting, held[index], options[index])]);
   return [
     card("The study", false, facts({ Workload: workload, Platform: platform, ...Object.fromEntries(choices) }), notes.map((note) => notice("info", "Note:", note))),
-    rivals.length > 1 && columns("quarters", MEASURES.map((measure) => bars(rivals, measure))),
+    rivals.length > 1 && columns("quarters", [...MEASURES, slowdownFor(results[0])].map((measure) => bars(rivals, measure))),
     swept.map((setting) => columns("halves", MEASURES.slice(0, 2).map((measure) => sweep(Map.groupBy(resultsAlong(setting), policyOf), setting, measure)))),
-    columns("halves", hasJobs && responses(rivals), rivals[0]?.[1].cpu && cpuTime(rivals)),
+    columns("halves", hasJobs && rivals[0][1].jobs.length > 1 && responses(rivals), rivals[0]?.[1].cpu && cpuTime(rivals)),
     hasJobs && eachJob(rivals, query.policy),
     card("All results", false, table(results, (result) => String(results.indexOf(result)), [
       { title: "Policy", cell: policyOf },
@@ -133,7 +137,7 @@ export function simulationReport({ workload, platform, varied, notes = [], resul
       numberColumn("Makespan", (result) => duration(result.makespan)),
       numberColumn("Mean wait", (result) => duration(result.mean_wait)),
       numberColumn("Longest wait", (result) => duration(result.max_wait)),
-      ...MEASURES.slice(0, -1).map(({ title, quantity, of }) => numberColumn(title, (result) => quantity.format(of(result)))),
+      ...MEASURES.map(({ title, quantity, of }) => numberColumn(title, (result) => quantity.format(of(result)))),
       numberColumn("Mean slowdown", (result) => rounded(result.mean_slowdown)),
       numberColumn("Bounded", (result) => rounded(result.mean_bounded_slowdown)),
     ])),

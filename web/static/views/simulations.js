@@ -1,7 +1,7 @@
 // Starts simulations, and shows their progress and results.
 
 import { keep, pathOf, read, send } from "../lib/api.js";
-import { countField, field, form, menu, readText } from "../lib/forms.js";
+import { countField, field, form, menu, readBase64, readText } from "../lib/forms.js";
 import { elapsed, moment, percent } from "../lib/format.js";
 import { linkTo, linkWith, queryString } from "../lib/route.js";
 import { maySubmit } from "../lib/session.js";
@@ -32,7 +32,7 @@ async function start({ trace, workload, measured, ...values }) {
   const lists = [...WORD_LISTS, ...NUMBER_LISTS].filter((name) => values[name]).map((name) => [name, listOf(name, values[name])]);
   const { id } = await send("POST", "/v1/simulations", {
     ...values, ...Object.fromEntries(lists), measured: Boolean(measured),
-    trace: trace && [{ name: trace.name, text: await readText(trace) }], workload: workload && (await readText(workload)),
+    trace: trace && [{ name: trace.name, data: await readBase64(trace) }], workload: workload && (await readText(workload)),
   });
   location.hash = linkTo("simulations", id);
 }

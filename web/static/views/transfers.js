@@ -1,6 +1,7 @@
 // The transfers that the server has planned, or is carrying out.
 
 import { keep, pathOf, read } from "../lib/api.js";
+import { element } from "../lib/dom.js";
 import { count, duration, moment, NOTHING, size, whole } from "../lib/format.js";
 import { linkTo, queryString } from "../lib/route.js";
 import { card, code, empty, heading, hint, link, meter, pager, row, status, table } from "../lib/widgets.js";
@@ -14,8 +15,11 @@ const PAGE_SIZE = 50;
 
 /** @type {(transfer: Transfer) => Child} */
 const progressOf = ({ progress, reason }) => [
-  progress && [meter(progress.bytes_done / progress.bytes), `${whole(progress.files_done)} of ${count(progress.files, "file")}, ${size(progress.bytes_done)} `],
-  hint(reason ?? (!progress && "A plan only: nothing is moved")),
+  progress && [
+    meter(progress.bytes ? progress.bytes_done / progress.bytes : progress.files_done / progress.files),
+    `${whole(progress.files_done)} of ${count(progress.files, "file")}, ${size(progress.bytes_done)}`,
+  ],
+  element("div", {}, hint(reason ?? (!progress && "A plan only: nothing is moved"))),
 ];
 
 /** @type {(id: string, query: Route["query"]) => Promise<Child>} */
