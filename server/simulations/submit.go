@@ -45,7 +45,7 @@ func (s *Service) Submit(ctx context.Context, caller client.Caller, request clie
 	if err != nil {
 		return client.Simulation{}, err
 	}
-	answer := client.Simulation{ID: state.NewID(), Name: cmp.Or(request.Name, checked.Workload()), Owner: caller.Name, State: client.Queued, CreatedAt: now()}
+	answer := client.Simulation{ID: state.NewID(), Name: cmp.Or(request.Name, checked.Workload()), Owner: caller.Name, State: client.Queued, CreatedAt: client.Now()}
 	e := &entry{Simulation: store.Simulation{Answer: answer, IdempotencyKey: repeat.Key, RequestHash: repeat.Request}, task: &task{request, inputs}}
 
 	s.writing.Lock()
@@ -100,5 +100,3 @@ func (s *Service) lookUp(ctx context.Context, caller client.Caller, request clie
 	inputs.History = slices.DeleteFunc(inputs.History, func(job client.Job) bool { return !caller.MaySee(job.Owner) })
 	return inputs, store.Unavailable(err)
 }
-
-func now() time.Time { return time.Now().UTC().Round(time.Millisecond) }

@@ -17,9 +17,10 @@ import (
 	"github.com/huddle-sched/huddle/server/store"
 )
 
+// timeLimit keeps one study from holding up all the others.
+var timeLimit = 30 * time.Minute
+
 const (
-	// timeLimit keeps one study from holding up all the others.
-	timeLimit = 30 * time.Minute
 	// maxReportedJobs bounds a stored report.
 	maxReportedJobs = 250_000
 	// progressStep is the least progress that is worth telling.
@@ -40,7 +41,7 @@ func (s *Service) Run(ctx context.Context) {
 
 // runNext reports whether any simulation was waiting.
 func (s *Service) runNext(ctx context.Context) bool {
-	running, stop := context.WithTimeout(ctx, timeLimit)
+	running, stop := context.WithCancel(ctx)
 	defer stop()
 	e, next := s.take(stop)
 	if e == nil {
@@ -48,9 +49,6 @@ func (s *Service) runNext(ctx context.Context) bool {
 	}
 	outcome, reason := client.Succeeded, ""
 	report, err := s.simulate(running, e, next)
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("the server allows a simulation %v: run huddle simulate on your own machine", timeLimit)
-	}
 	if err != nil {
 		outcome, reason = client.Failed, err.Error()
 	}
@@ -82,6 +80,8 @@ func (s *Service) take(stop context.CancelFunc) (e *entry, next *task) {
 
 // simulate returns the report packed, so that the committer has little to write.
 func (s *Service) simulate(ctx context.Context, e *entry, t *task) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
 	planned, err := study.Parse(t.request, t.inputs)
 	if err != nil {
 		return nil, err
@@ -93,7 +93,9 @@ func (s *Service) simulate(ctx context.Context, e *entry, t *task) ([]byte, erro
 			s.change(func() { e.Answer.Progress = done })
 		}
 	}})
-	if err != nil {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("the server allows a simulation %v: run huddle simulate on your own machine", timeLimit)
+	} else if err != nil {
 		return nil, err
 	}
 	var packed bytes.Buffer
@@ -120,7 +122,7 @@ func (s *Service) end(e *entry, outcome client.JobState, reason string, report [
 	if ended.Answer.State.IsFinal() {
 		return nil
 	}
-	if ended.Answer.State, ended.Answer.Reason, ended.Answer.EndedAt = outcome, reason, now(); outcome == client.Succeeded {
+	if ended.Answer.State, ended.Answer.Reason, ended.Answer.EndedAt = outcome, reason, client.Now(); outcome == client.Succeeded {
 		ended.Answer.Progress = 1
 	}
 	var ids []string
