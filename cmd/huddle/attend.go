@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,7 +91,7 @@ func sendInput(ctx context.Context, api *client.Client, id string) error {
 	if problem, ok := errors.AsType[*client.Problem](err); err == nil || ok && problem.Status == http.StatusConflict {
 		return nil // The job may end without reading it all.
 	}
-	return errors.Join(fmt.Errorf("sending the input of job %s: %w", id, err), cancelJob(context.WithoutCancel(ctx), api, id))
+	return errors.Join(fmt.Errorf("sending the input of job %s: %w", id, cmp.Or(context.Cause(ctx), err)), cancelJob(context.WithoutCancel(ctx), api, id))
 }
 
 // standardInput ends when it is a terminal and this process is in the background.
