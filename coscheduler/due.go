@@ -127,9 +127,9 @@ func (s *Scheduler) forgetDue() {
 
 // fewest is sort.Search for an answer that is likely to be small, where small trials cost less.
 func fewest(most int, enough func(int) bool) int {
-	from, to := 0, 1
+	from, to := 0, 0
 	for to < most && !enough(to) {
-		from, to = to+1, 4*to
+		from, to = to+1, 4*to+1
 	}
 	return from + sort.Search(min(to, most)-from, func(more int) bool { return enough(from + more) })
 }

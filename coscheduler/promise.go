@@ -58,9 +58,10 @@ func (s *Scheduler) renewPromise() {
 	ended := s.runningJobs
 	p.slot = 0
 	for slot := range s.termsOf(s.head.sharing, s.head.length).slots {
-		fitsAfter := func(ended int) bool { return s.fitsIn(s.head, s.foresee(slot, ended)) }
-		if slot == 0 || ended > 0 && fitsAfter(ended-1) {
-			p.slot, ended = slot, fewest(ended, fitsAfter)
+		least := s.endedForCPUs(slot, ended)
+		fitsAfter := func(more int) bool { return s.fitsIn(s.head, s.foresee(slot, least+more)) }
+		if slot == 0 || least < ended && fitsAfter(ended-least-1) {
+			p.slot, ended = slot, least+fewest(ended-least, fitsAfter)
 		}
 	}
 	p.wait, p.last = 0, nil
@@ -76,6 +77,19 @@ func (s *Scheduler) renewPromise() {
 	for _, v := range s.views {
 		v.current = v.current && !v.spareTheRest
 	}
+}
+
+// endedForCPUs is how many jobs must end, up to most, before a slot could have as many CPUs as the head needs.
+func (s *Scheduler) endedForCPUs(slot, most int) (ended int) {
+	l := s.head.laneIn(slot)
+	for cpus := s.viewOf(offer{lane: l}).cpus; cpus < s.head.cpus() && ended < most; ended++ {
+		if e := s.firstDue(ended + 1)[ended]; e.blocks(l) {
+			for _, h := range e.holdings {
+				cpus += h.amount.CPUs
+			}
+		}
+	}
+	return ended
 }
 
 func (s *Scheduler) foresee(slot, ended int) *view {
