@@ -31,7 +31,7 @@ func (p *problem) colouredClasses() (batches [][]int32) {
 			size = len(rest)
 		}
 		// To split pairs of one length is to colour their edges.
-		spans, _ := p.openShop(rest[:size], func(*pair) float64 { return 1 }, math.MaxInt)
+		spans, _ := p.openShop(rest[:size], func(*pair) float64 { return 1 }, endlessAllowance)
 		byColour := make([]int32, len(spans))
 		for i, span := range spans {
 			byColour[i] = span.pair

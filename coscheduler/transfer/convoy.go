@@ -29,36 +29,25 @@ func (l *lister) formConvoys() {
 	}
 }
 
-// wait seats a task at its ports, at the uplink that holds it up, or in its convoy.
+// wait seats a task at the link that holds it up, or in its convoy.
 func (l *lister) wait(id int32, at need) {
-	if l.links[at.link].isPort {
-		for _, port := range l.portsOf(id) {
-			l.gates[port.link].wait(port.seat)
+	if convoy := l.states[id].convoy; convoy != nil && !l.links[at.link].isPort {
+		if convoy.leaderAt != none && convoy.leader < id {
+			convoy.followers.wait(l.states[id].convoySeat)
+			return
 		}
-		return
+		if convoy.leaderAt != none {
+			l.leave(convoy.leader, convoy.leaderAt)
+			convoy.followers.wait(l.states[convoy.leader].convoySeat)
+		}
+		convoy.leader, convoy.leaderAt = id, at.link
 	}
-	convoy := l.states[id].convoy
-	if convoy.leaderAt != none && convoy.leader < id {
-		convoy.followers.wait(l.states[id].convoySeat)
-		return
-	}
-	if convoy.leaderAt != none {
-		l.leave(convoy.leader, convoy.leaderAt)
-		convoy.followers.wait(l.states[convoy.leader].convoySeat)
-	}
-	convoy.leader, convoy.leaderAt = id, at.link
 	l.gates[at.link].wait(at.seat)
 }
 
 func (l *lister) leave(id, link int32) {
-	if l.links[link].isPort {
-		for _, port := range l.portsOf(id) {
-			l.gates[port.link].vacate(port.seat)
-		}
-		return
-	}
 	l.gates[link].vacate(l.needAt(id, link).seat)
-	if convoy := l.states[id].convoy; convoy.leaderAt == link {
+	if convoy := l.states[id].convoy; convoy != nil && convoy.leaderAt == link {
 		convoy.leaderAt = none
 	}
 }

@@ -14,10 +14,11 @@ type gate struct {
 	lastRank int32
 	holders  []holder
 	waiters
-	// opposite has, for each seat of a port, the task's other port. Since the last release, the seats before passed were found blocked there.
-	opposite []int32
-	passed   int
+	// opposite has, for each seat of a port, the task's seat at its other port.
+	opposite []place
 }
+
+type place struct{ link, seat int32 }
 
 type holder struct {
 	task, rank int32
@@ -39,33 +40,37 @@ func (g *gate) fits(share float64, rank int32) bool {
 
 func (g *gate) remove(task int32) {
 	g.holders = slices.DeleteFunc(g.holders, func(h holder) bool { return h.task == task })
-	g.used, g.lastRank, g.passed = 0, 0, 0
+	g.used, g.lastRank = 0, 0
 	for _, holder := range g.holders {
 		g.used, g.lastRank = g.used+holder.share, max(g.lastRank, holder.rank)
 	}
 }
 
-// firstReady returns the first waiter at a link, if there is room for it. At a port, it passes over those whose other port is taken.
+// firstReady returns the first waiter at a link, if there is room for it.
+// On the way, those whose other port is taken go to wait there. In a dense graph that is nearly all of them.
 func (l *lister) firstReady(link int32) int32 {
 	g := &l.gates[link]
-	hasRoom := func(id int32) bool { return id != none && g.fits(l.needAt(id, link).share, l.states[id].rank) }
-	if first := g.first(); !hasRoom(first) {
-		return none
-	} else if !l.links[link].isPort {
-		return first
-	}
-	for at := max(g.passed/seatsPerWord, g.lowest); at < len(g.taken); at++ {
-		for word := g.taken[at] &^ (1<<max(g.passed-at*seatsPerWord, 0) - 1); word != 0; word &= word - 1 {
-			seat := at*seatsPerWord + bits.TrailingZeros64(word)
-			if other := &l.gates[g.opposite[seat]]; other.used == 0 || other.lastRank > 0 && other.lastRank > l.states[g.tasks[seat]].rank {
-				if g.passed = seat; !hasRoom(g.tasks[seat]) {
-					return none
-				}
-				return g.tasks[seat]
-			}
+	if !l.links[link].isPort {
+		if id := g.first(); id != none && g.fits(l.needAt(id, link).share, l.states[id].rank) {
+			return id
 		}
+		return none
+	}
+	for seat := g.firstSeat(); seat != none && l.portAdmits(g, g.tasks[seat]); seat = g.firstSeat() {
+		there := g.opposite[seat]
+		other := &l.gates[there.link]
+		if l.portAdmits(other, g.tasks[seat]) {
+			return g.tasks[seat]
+		}
+		g.vacate(seat)
+		other.wait(there.seat)
 	}
 	return none
+}
+
+// portAdmits is fits, for a port. It looks the task up only if it must.
+func (l *lister) portAdmits(port *gate, id int32) bool {
+	return port.used == 0 || port.lastRank > 0 && port.lastRank > l.states[id].rank
 }
 
 // waiters is a set of tasks that gives up the lowest first. Each task that may ever wait has a seat, in rising order.
@@ -91,12 +96,19 @@ func (w *waiters) wait(seat int32) {
 
 func (w *waiters) vacate(seat int32) { w.taken[seat/seatsPerWord] &^= 1 << (seat % seatsPerWord) }
 
-// first returns the lowest task that waits, or none.
-func (w *waiters) first() int32 {
+func (w *waiters) firstSeat() int32 {
 	for ; w.lowest < len(w.taken); w.lowest++ {
 		if word := w.taken[w.lowest]; word != 0 {
-			return w.tasks[w.lowest*seatsPerWord+bits.TrailingZeros64(word)]
+			return int32(w.lowest*seatsPerWord + bits.TrailingZeros64(word))
 		}
+	}
+	return none
+}
+
+// first returns the lowest task that waits, or none.
+func (w *waiters) first() int32 {
+	if seat := w.firstSeat(); seat != none {
+		return w.tasks[seat]
 	}
 	return none
 }

@@ -26,7 +26,7 @@ func (p *problem) whole(order []int32) []task {
 
 // lister starts, at each moment, the first tasks that fit. A task interrupts those of requests ranked after its own.
 //
-// A task waits at an uplink that keeps it from starting, or else at both its ports, and is looked at again only when there is room there.
+// A task waits at one link that keeps it from starting, and is looked at again only when that link has room.
 type lister struct {
 	*problem
 	tasks      []task
@@ -52,8 +52,8 @@ type taskState struct {
 
 // need is a task's share of a link, and its seat among those who may wait there.
 type need struct {
-	link, seat int32
-	share      float64
+	place
+	share float64
 }
 
 // list schedules tasks, given in order of priority, and starts none after until.
@@ -64,10 +64,11 @@ func (p *problem) list(tasks []task, guard, until float64) []cut {
 		pair, first := &p.pairs[task.pair], len(l.needs)
 		// Uplinks come first, since they keep a task waiting longest.
 		for _, id := range slices.Backward(pair.links) {
-			l.needs = append(l.needs, need{id, l.gates[id].addSeat(int32(i)), p.share(pair, id)})
+			l.needs = append(l.needs, need{place{id, l.gates[id].addSeat(int32(i))}, p.share(pair, id)})
 		}
-		for side, port := range pair.links[:2] {
-			l.gates[port].opposite = append(l.gates[port].opposite, pair.links[1-side])
+		ports := l.needs[len(l.needs)-2:]
+		for side, port := range ports {
+			l.gates[port.link].opposite = append(l.gates[port.link].opposite, ports[1-side].place)
 		}
 		l.states[i] = taskState{first: int32(first), last: int32(len(l.needs)), rank: p.requests[pair.request].rank, cut: none}
 	}
@@ -88,8 +89,6 @@ func (p *problem) list(tasks []task, guard, until float64) []cut {
 }
 
 func (l *lister) needsOf(id int32) []need { return l.needs[l.states[id].first:l.states[id].last] }
-
-func (l *lister) portsOf(id int32) []need { return l.needs[l.states[id].last-2 : l.states[id].last] }
 
 func (l *lister) letsGo(id int32) float64 {
 	return l.cuts[l.states[id].cut].start + l.tasks[id].length + l.guard

@@ -14,7 +14,9 @@ type span struct {
 // fills all the time left; it must then never rest, and takes a partner from others along an alternating path.
 type shop struct {
 	ports         []port
+	trails        []trail
 	edges         []edge
+	finished      []bool
 	now, deadline float64
 	// events has the ports by the time that their edge ends, or that they turn critical.
 	events heap
@@ -22,7 +24,7 @@ type shop struct {
 
 	freed, frontier []int32
 	search          int32
-	allowance       int
+	looks           float64
 }
 
 type port struct {
@@ -30,6 +32,12 @@ type port struct {
 	// work is what was left when the running edge started.
 	work, since float64
 	running     neighbour
+}
+
+// trail is all that a search needs of a port. It is kept apart, so that the trails of thousands of ports stay in the cache.
+type trail struct {
+	// partner is the port with which this one runs, if that is critical, and else none.
+	partner int32
 	// A search reached this port over the edge via, whose port is the one that the search came from.
 	search int32
 	via    neighbour
@@ -44,10 +52,10 @@ type edge struct {
 	left       float64
 }
 
-// openShop returns spans by their start. It gives up once its searches have looked at allowance edges.
-func (p *problem) openShop(order []int32, length func(*pair) float64, allowance int) (spans []span, finished bool) {
-	s := &shop{ports: slices.Repeat([]port{{running: resting}}, len(p.links)), edges: make([]edge, len(order)),
-		spans: make([]span, 0, len(order)), allowance: allowance}
+// openShop returns spans by their start. It gives up once its searches look at edges so often that they would pass the allowance.
+func (p *problem) openShop(order []int32, length func(*pair) float64, allowance float64) (spans []span, finished bool) {
+	s := &shop{ports: slices.Repeat([]port{{running: resting}}, len(p.links)), trails: slices.Repeat([]trail{{partner: none}}, len(p.links)),
+		edges: make([]edge, len(order)), finished: make([]bool, len(order)), spans: make([]span, 0, len(order))}
 	for i, id := range order {
 		s.edges[i] = edge{pair: id, left: length(&p.pairs[id])}
 		for side, own := range p.pairs[id].links[:2] {
@@ -60,7 +68,7 @@ func (p *problem) openShop(order []int32, length func(*pair) float64, allowance 
 			s.deadline = max(s.deadline, port.work)
 		}
 	}
-	for s.employFreed(); len(s.events) > 0 && s.allowance > 0; s.employFreed() {
+	for s.employFreed(); len(s.events) > 0 && s.looks <= searchHeadStart+allowance*(s.now/s.deadline); s.employFreed() {
 		for s.now = s.events[0].key; len(s.events) > 0 && s.events[0].key == s.now; {
 			s.wake(s.events.pop().id)
 		}
@@ -107,7 +115,7 @@ func (s *shop) employFreed() {
 func (s *shop) takeFree(id int32) bool {
 	neighbours, kept := s.ports[id].neighbours, 0
 	for i, next := range neighbours {
-		if s.edges[next.edge].left == 0 {
+		if s.finished[next.edge] {
 			continue
 		}
 		neighbours[kept] = next
@@ -129,18 +137,18 @@ func (s *shop) takeFromOthers(critical int32) {
 	s.frontier = append(s.frontier[:0], critical)
 	for i := 0; ; i++ {
 		from := s.frontier[i]
-		s.allowance -= len(s.ports[from].neighbours)
+		s.looks += float64(len(s.ports[from].neighbours))
 		for _, next := range s.ports[from].neighbours {
-			port := &s.ports[next.port]
-			if port.search == s.search || s.edges[next.edge].left == 0 {
+			trail := &s.trails[next.port]
+			if trail.search == s.search || s.finished[next.edge] {
 				continue
 			}
-			port.search, port.via = s.search, neighbour{next.edge, from}
-			if port.running == resting || !s.isCritical(port.running.port) {
+			trail.search, trail.via = s.search, neighbour{next.edge, from}
+			if trail.partner == none {
 				s.flip(next.port)
 				return
 			}
-			s.frontier = append(s.frontier, port.running.port)
+			s.frontier = append(s.frontier, trail.partner)
 		}
 	}
 }
@@ -152,7 +160,7 @@ func (s *shop) flip(id int32) {
 		s.freed = append(s.freed, displaced.port)
 	}
 	for id != none {
-		via := s.ports[id].via
+		via := s.trails[id].via
 		abandoned := s.ports[via.port].running.port
 		if abandoned != none {
 			s.stop(abandoned)
@@ -166,6 +174,12 @@ func (s *shop) start(id int32, with neighbour) {
 	own, other, edge := &s.ports[id], &s.ports[with.port], &s.edges[with.edge]
 	own.running, other.running = with, neighbour{with.edge, id}
 	own.since, other.since, edge.span = s.now, s.now, int32(len(s.spans))
+	if s.isCritical(id) {
+		s.trails[with.port].partner = id
+	}
+	if s.isCritical(with.port) {
+		s.trails[id].partner = with.port
+	}
 	s.spans = append(s.spans, span{pair: edge.pair, start: s.now})
 	s.events.push(s.now+edge.left, id)
 }
@@ -174,5 +188,6 @@ func (s *shop) stop(id int32) {
 	own := &s.ports[id]
 	other, edge, ran := &s.ports[own.running.port], &s.edges[own.running.edge], s.now-own.since
 	edge.left, own.work, other.work, s.spans[edge.span].length = edge.left-ran, own.work-ran, other.work-ran, ran
+	s.trails[id].partner, s.trails[own.running.port].partner, s.finished[own.running.edge] = none, none, edge.left == 0
 	own.running, other.running = resting, resting
 }

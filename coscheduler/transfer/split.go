@@ -10,8 +10,9 @@ const (
 	// mostUnits keeps every time of an open shop a whole number that a float64 holds.
 	mostUnits = 1 << 50
 	// An exact plan may look at this many edges in its searches, and so many more for each pair.
-	searchAllowance        = 2_000_000
+	searchHeadStart        = 2_000_000
 	searchAllowancePerPair = 100
+	endlessAllowance       = math.MaxFloat64
 	// coarseLoss is the most that a coarse plan adds to the bound.
 	coarseLoss = 0.009
 )
@@ -24,10 +25,10 @@ func (p *problem) split() []cut {
 	bound := p.portBound(p.guard)
 	unit := max(1, bound/mostUnits)
 	units := func(pair *pair) float64 { return math.Ceil((pair.length() + p.guard) / unit) }
-	spans, finished := p.openShop(shortestFirst, units, searchAllowance+searchAllowancePerPair*len(p.pairs))
+	spans, finished := p.openShop(shortestFirst, units, searchAllowancePerPair*float64(len(p.pairs)))
 	if !finished {
 		unit = max(unit, coarseLoss*bound/p.busiestPort(func(*pair) float64 { return 1 }))
-		spans, _ = p.openShop(shortestFirst, units, math.MaxInt)
+		spans, _ = p.openShop(shortestFirst, units, endlessAllowance)
 	}
 
 	tasks := make([]task, 0, len(spans))
