@@ -8,6 +8,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,6 +28,7 @@ import (
 
 const (
 	eagerLimit = 65536
+	repeats    = 5
 	// The targets.
 	mostError, mostDimemasError = 0.02, 0.01
 	leastSpeedUp                = 5
@@ -96,9 +99,8 @@ func (b bench) compareAll() error {
 		if _, _, err := timed(exec.Command("tar", "-xzf", filepath.Join(b.traces, name+".tar.gz"), "-C", b.scratch)); err != nil {
 			return err
 		}
-		theirs, theirErr := b.simGrid(name, r)
-		ours, ourErr := b.huddle("--trace", filepath.Join(name, "index.txt"), "--bandwidth-mbps", fmt.Sprint(1000*r.gigabits), "--eager-limit", fmt.Sprint(r.eagerTo))
-		if err := errors.Join(theirErr, ourErr); err != nil {
+		theirs, ours, err := b.compare(name, r)
+		if err != nil {
 			return err
 		}
 		ratio, faster := ours.predicted/theirs.predicted, theirs.wall.Seconds()/ours.wall.Seconds()
@@ -111,6 +113,23 @@ func (b bench) compareAll() error {
 	fmt.Printf("\nLargest difference: %.2f %% (target: %g %%).\nFaster: %s over all, and at least %s (target: %dx).\n",
 		100*worst, 100*mostError, harness.Times(theirTotal.Seconds()/ourTotal.Seconds()), harness.Times(slowest), leastSpeedUp)
 	return nil
+}
+
+// compare lets the two take turns, and returns the median run of each.
+func (b bench) compare(name string, r replay) (theirs, ours timing, err error) {
+	var runs [2][repeats]timing
+	for i := range repeats {
+		var failures [2]error
+		runs[0][i], failures[0] = b.simGrid(name, r)
+		runs[1][i], failures[1] = b.huddle("--trace", filepath.Join(name, "index.txt"), "--bandwidth-mbps", fmt.Sprint(1000*r.gigabits), "--eager-limit", fmt.Sprint(r.eagerTo))
+		if err := errors.Join(failures[:]...); err != nil {
+			return theirs, ours, err
+		}
+	}
+	for side := range runs {
+		slices.SortFunc(runs[side][:], func(a, b timing) int { return cmp.Compare(a.wall, b.wall) })
+	}
+	return runs[0][repeats/2], runs[1][repeats/2], nil
 }
 
 func (b bench) compareWithDimemas() error {

@@ -75,7 +75,11 @@ func (w *Wires) path(from, to int) cluster.Link {
 
 // Latency is one way.
 func (w *Wires) Latency(from, to int) time.Duration {
-	return events.Nanoseconds(float64(w.path(from, to).Latency) * float64(time.Microsecond))
+	latency := w.ports[from].Latency + w.ports[to].Latency
+	if !w.network.IsTree() || w.network.Parent(from) != w.network.Parent(to) {
+		latency = w.path(from, to).Latency
+	}
+	return events.Nanoseconds(float64(latency) * float64(time.Microsecond))
 }
 
 func (w *Wires) rate(bandwidth cluster.Mbps) float64 {

@@ -109,7 +109,8 @@ func (f *Fair) Carry(from, to int, bytes int64, done events.Handler) {
 	}
 	r.catchUp()
 	r.carried++
-	heap.Push(&r.messages, inFlight{r.served + float64(bytes), r.carried, done})
+	r.messages = append(r.messages, inFlight{r.served + float64(bytes), r.carried, done}) // heap.Push would allocate
+	heap.Fix(&r.messages, len(r.messages)-1)
 	r.changed()
 }
 

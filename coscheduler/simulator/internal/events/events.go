@@ -29,7 +29,7 @@ func (f Func) Fire() { f() }
 // Timer can be set any number of times. It must not be copied while it is set.
 type Timer struct {
 	Handler Handler
-	// slot is one more than the timer's place in the heap, or zero.
+	// slot is zero, or one more than the timer's place in the heap, or minus that in Clock.instant.
 	slot int
 }
 
@@ -53,11 +53,21 @@ type Clock struct {
 	sets uint64
 	// spent says that the top of the heap has fired. Its place goes to the next timer to be set, which saves a sift.
 	spent bool
+	// instant has the timers that were set with no delay, which need no sorting. So many have fired, and stopped ones are nil.
+	instant []*Timer
+	fired   int
 }
 
 // After sets the timer, in place of any earlier setting.
 func (c *Clock) After(delay time.Duration, t *Timer) {
+	if delay <= 0 || t.slot < 0 {
+		c.Stop(t)
+	}
 	switch {
+	case delay <= 0:
+		c.instant = append(c.instant, t)
+		t.slot = -len(c.instant)
+		return
 	case t.IsSet():
 	case c.spent:
 		t.slot, c.spent = 1, false
@@ -71,14 +81,27 @@ func (c *Clock) After(delay time.Duration, t *Timer) {
 
 // Stop keeps the timer from firing.
 func (c *Clock) Stop(t *Timer) {
-	if t.IsSet() {
+	if t.slot > 0 {
 		c.remove(t.slot - 1)
-		t.slot = 0
+	} else if t.slot < 0 {
+		c.instant[-t.slot-1] = nil
 	}
+	t.slot = 0
 }
 
 // Step moves on to the next timer and fires it. It reports whether there was one.
 func (c *Clock) Step() bool {
+	for c.fired < len(c.instant) && !c.heapIsDue() {
+		next := c.instant[c.fired]
+		if c.fired++; c.fired == len(c.instant) {
+			c.instant, c.fired = c.instant[:0], 0
+		}
+		if next != nil {
+			next.slot = 0
+			next.Handler.Fire()
+			return true
+		}
+	}
 	if c.spent {
 		c.remove(0)
 	}
@@ -89,6 +112,15 @@ func (c *Clock) Step() bool {
 	c.Now, next.timer.slot = next.at, 0
 	next.timer.Handler.Fire()
 	return true
+}
+
+// heapIsDue reports whether a timer is left that was set for this instant at an earlier one.
+func (c *Clock) heapIsDue() bool {
+	isDue := func(i int) bool { return i < len(c.heap) && c.heap[i].at == c.Now }
+	if c.spent {
+		return isDue(1) || isDue(2)
+	}
+	return isDue(0)
 }
 
 func (c *Clock) remove(hole int) {
