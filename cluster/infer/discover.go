@@ -3,6 +3,7 @@ package infer
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/huddle-sched/huddle/cluster"
 )
@@ -10,6 +11,9 @@ import (
 // regrowth is how much a cluster may grow before all of it is measured again:
 // a few nodes can hide a structure that more of them would show.
 const regrowth = 1.25
+
+// budgetPause lets the half of a day's budget that is kept for discovery come back.
+const budgetPause = 12 * time.Hour
 
 // Outgrows reports whether a cluster of this size needs more than what was measured of the smaller one.
 func Outgrows(nodes, measured int) bool { return float64(nodes) >= regrowth*float64(measured) }
@@ -57,9 +61,12 @@ func (p *pass) discoverAll() {
 	} else {
 		p.rateTree()
 	}
-	if p.overBudget && old.surveyed > 0 {
-		// Half a discovery is worse than the whole one before it.
-		p.Map = old
+	if p.retryAt = (time.Time{}); p.overBudget {
+		p.retryAt = p.Prober.Now().Add(budgetPause)
+	}
+	if p.overBudget && (old.surveyed > 0 || old.ratedLinks() >= max(p.ratedLinks(), 1)) {
+		// Half a discovery is worse than a fuller one before it.
+		old.retryAt, p.Map = p.retryAt, old
 		p.park(p.Nodes)
 		return
 	}

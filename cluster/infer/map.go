@@ -21,6 +21,8 @@ type Map struct {
 	pairRates map[cluster.Ends]cluster.Link
 	// surveyed counts the nodes of the last whole discovery, or is zero if that was disturbed or cut short.
 	surveyed int
+	// retryAt, if the budget cut the last discovery short, is when another may be tried unasked.
+	retryAt time.Time
 	// passes seeds each pass differently.
 	passes uint64
 }
@@ -81,6 +83,10 @@ func (m *Map) addHost(name string, parent *vertex) *vertex {
 }
 
 func (m *Map) isTree() bool { return m.positions == nil }
+
+func (m *Map) ratedLinks() int {
+	return len(m.pairRates) + len(filter(m.root.subtree(), func(v *vertex) bool { return !isUnmeasured(v) }))
+}
 
 func (m *Map) hostNames() []string {
 	return slices.SortedFunc(maps.Keys(m.hosts), cluster.CompareNames)

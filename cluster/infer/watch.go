@@ -32,7 +32,10 @@ func (m *Map) Watch(ctx context.Context, options Options) (updated *Map, changes
 	unplaced := filter(p.Nodes, func(name string) bool { return p.usable[name] && isUnmeasured(p.hosts[name]) })
 	switch {
 	case len(p.Nodes) < 2:
-	case !p.LatencyOnly && ((p.surveyed == 0 && p.isCalm()) || (p.isTree() && len(unplaced) == len(p.Nodes))):
+	case !p.LatencyOnly && p.surveyed == 0 && p.isCalm() && p.Prober.Now().After(p.retryAt):
+		p.routine = p.retryAt.IsZero()
+		p.discoverAll()
+	case p.isTree() && len(unplaced) == len(p.Nodes):
 		p.discoverAll()
 	case !p.isTree():
 		if p.fitLatency(); p.asPairs {

@@ -128,6 +128,32 @@ func TestADiscoveryUnderLoadIsRepeatedWhenTheClusterIsQuiet(t *testing.T) {
 	f.expectRates(t, f.expectShape(t, m))
 }
 
+func TestARepeatThatTheBudgetCutsShortLosesNothingAndWaits(t *testing.T) {
+	f := plant(1, racks(4, 4), 100)
+	for _, host := range f.hosts[:12] {
+		f.traffic[host] = 350
+	}
+	m := f.discover(t, infer.NewMap())
+	before := f.network(t, m).Uplink(0)
+	clear(f.traffic)
+	f.broke = true
+	m, _ = f.watch(t, m, 2)
+	if link := f.network(t, m).Uplink(0); link.Origin != before.Origin || link.Bandwidth != before.Bandwidth {
+		t.Errorf("the link was %+v, and is %+v", before, link)
+	}
+	f.broke = false
+	options := f.options()
+	options.Progress = func(step string) {
+		if step != "checking links" && step != "placing new nodes" {
+			t.Errorf("before the budget is back, the pass is %s", step)
+		}
+	}
+	m, _, _, _ = m.Watch(t.Context(), options)
+	f.now = f.now.Add(13 * time.Hour)
+	m, _ = f.watch(t, m, 1)
+	f.expectRates(t, f.expectShape(t, m))
+}
+
 func TestARediscoveryReportsWhatHasSlowed(t *testing.T) {
 	f := plant(1, racks(4, 4), 100)
 	m := f.discover(t, infer.NewMap())
