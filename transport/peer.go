@@ -10,8 +10,13 @@ import (
 	"github.com/huddle-sched/huddle/transport/internal/shared"
 )
 
-// packetBytes is how much is copied before the other side may go on, so that both copy at once.
-const packetBytes = 16 << 10
+// largestPacket bounds how long the other side waits for a copy.
+const largestPacket = 16 << 10
+
+// packetBytes is how much is copied before the other side may go on. A window holds two if it can, so that both sides copy at once.
+func (j *Job) packetBytes() int {
+	return min(max(int(j.memory.Buffers.Load())/2, 1)*shared.BufferBytes, largestPacket)
+}
 
 // peer is the two channels between this rank and another.
 //
@@ -44,13 +49,13 @@ func (j *Job) hasCredit(p *peer) bool {
 	return p.credit > 0 && !p.congested && j.memory.Window() > 0
 }
 
-// send passes on as much of a header and then a body as it can, and returns how much that was.
-func (p *peer) send(header, body []byte) int {
+// sendPart passes on as much of a header and then a body as it can, and returns how much that was.
+func (j *Job) sendPart(p *peer, header, body []byte) int {
 	if p.neighbour != nil {
 		defer ringBell(&p.neighbour.WantsData, p.out)
 		return p.outgoing.Write(func(room []byte) int {
 			ofHeader := copy(room, header)
-			return ofHeader + copy(room[ofHeader:], body[:min(len(body), packetBytes)])
+			return ofHeader + copy(room[ofHeader:], body[:min(len(body), j.packetBytes()-ofHeader)])
 		})
 	}
 	header = header[:min(len(header), p.credit)]
@@ -68,7 +73,7 @@ func (j *Job) takeIn(p *peer) (changed bool) {
 		changed = p.incoming.Write(p.readSocket) > 0 || !p.readable
 	}
 	for had := len(p.messages); len(p.messages) == had && j.admits(p); changed = true {
-		if p.incoming.Read(func(unread []byte) int { return j.assemble(p, unread[:min(len(unread), packetBytes)]) }) == 0 {
+		if p.incoming.Read(func(unread []byte) int { return j.assemble(p, unread[:min(len(unread), j.packetBytes())]) }) == 0 {
 			break
 		}
 		if p.neighbour != nil {

@@ -72,7 +72,7 @@ func (j *Job) Send(to int, message []byte) error {
 		if p.out == shared.NoFile {
 			return gone(to)
 		}
-		sent := p.send(header, message)
+		sent := j.sendPart(p, header, message)
 		ofHeader := min(sent, len(header))
 		header, message = header[ofHeader:], message[sent-ofHeader:]
 	}
