@@ -7,7 +7,6 @@ import (
 	"os"
 	"runtime"
 	"strconv"
-	"sync"
 	"syscall"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/huddle-sched/huddle/bench/internal/harness"
 	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/internal/lab/gang"
+	switcher "github.com/huddle-sched/huddle/probe/runner/gang"
 	"github.com/huddle-sched/huddle/transport/pool"
 )
 
@@ -63,18 +63,12 @@ func core(nth int) string {
 	return numbers[nth]
 }
 
-var noteNoRealTime = sync.OnceFunc(func() {
-	fmt.Fprintln(os.Stderr, "note: real-time priority is refused, so a thaw includes waiting behind the thawed job")
-})
-
-// rotate switches from a thread of real-time priority where that is allowed, as a probe does.
+// rotate switches from a thread like a probe's.
 func rotate(jobs []*gang.Job, turns int, slice time.Duration) gang.Stages {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	if unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: 1, Flags: unix.SCHED_FLAG_RESET_ON_FORK}, 0) != nil {
-		noteNoRealTime()
-	}
-	defer func() { _ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_NORMAL}, 0) }()
+	switcher.Hasten()
+	defer func() { _ = unix.SchedSetAttr(0, &unix.SchedAttr{}, 0) }()
 	return gang.Rotate(jobs, turns, slice, flushLimit)
 }
 

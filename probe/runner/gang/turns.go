@@ -25,23 +25,23 @@ const (
 	blindPatience = 2 * time.Second
 )
 
-// priorities are tried in order. Real time is refused even to root in some cgroups.
-// Since Linux 6.12 any thread that asks for short stints is let in sooner.
-var priorities = []unix.SchedAttr{
-	{Policy: unix.SCHED_FIFO, Priority: 1},
-	{Policy: unix.SCHED_NORMAL, Runtime: uint64(shortestStint), Nice: -20},
-	{Policy: unix.SCHED_NORMAL, Runtime: uint64(shortestStint)},
+// Hasten asks that the calling thread run as soon as it wakes. Since Linux 6.12 any that wants short stints is let in sooner.
+//
+// Real-time priority would be more punctual. But Go's runtime spins for some of its locks, and
+// a real-time thread that has just displaced the holder of one then takes the CPU from everyone for a second.
+func Hasten() {
+	priority := unix.SchedAttr{Runtime: uint64(shortestStint), Nice: -20, Flags: unix.SCHED_FLAG_RESET_ON_FORK}
+	if unix.SchedSetAttr(0, &priority, 0) != nil {
+		priority.Nice = 0 // That needs no privilege.
+		_ = unix.SchedSetAttr(0, &priority, 0)
+	}
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 1, 0, 0, 0)
 }
 
 // tick switches at the start of each turn, for as long as launches contend.
 func (s *Switcher) tick() {
 	runtime.LockOSThread() // The thread ends with this goroutine, and its priority with it.
-	for _, priority := range priorities {
-		if priority.Flags = unix.SCHED_FLAG_RESET_ON_FORK; unix.SchedSetAttr(0, &priority, 0) == nil {
-			break
-		}
-	}
-	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 1, 0, 0, 0)
+	Hasten()
 	for {
 		s.mu.Lock()
 		next, switching := s.step()
