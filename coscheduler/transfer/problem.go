@@ -23,7 +23,8 @@ type problem struct {
 	links    []link
 	// tick is in seconds.
 	tick, guard float64
-	// bound is the busiest link's time.
+	// loads has each link's time, and bound is the busiest's.
+	loads []float64
 	bound float64
 	// sharesUplinks says that the ports under some uplink could overfill it.
 	sharesUplinks bool
@@ -105,7 +106,8 @@ func newProblem(network Network, requests []Request, guard time.Duration) (*prob
 
 // weigh finds every load and bound, and drops the uplinks that limit nothing.
 func (p *problem) weigh(fastest cluster.Mbps) {
-	own, total := make([]float64, len(p.links)), make([]float64, len(p.links))
+	own := make([]float64, len(p.links))
+	p.loads = make([]float64, len(p.links))
 	for i := range p.requests {
 		request := &p.requests[i]
 		pairs := p.pairs[request.first:request.last]
@@ -131,8 +133,8 @@ func (p *problem) weigh(fastest cluster.Mbps) {
 		}
 		for j, used := range request.loads {
 			request.loads[j].ticks, own[used.link] = own[used.link], 0
-			total[used.link] += request.loads[j].ticks
-			request.bound, p.bound = max(request.bound, request.loads[j].ticks), max(p.bound, total[used.link])
+			p.loads[used.link] += request.loads[j].ticks
+			request.bound, p.bound = max(request.bound, request.loads[j].ticks), max(p.bound, p.loads[used.link])
 		}
 	}
 }

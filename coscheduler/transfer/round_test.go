@@ -99,3 +99,22 @@ func TestSlowSendersShareAFastReceiver(t *testing.T) {
 		t.Errorf("got %+v, %v; want all due at once", turns, err)
 	}
 }
+
+func TestOnlyTheBusiestLinksTurnsAreUrgent(t *testing.T) {
+	flows := plantest.NewSource(1, 0).AllToAll(4)
+	heavy := flows[0].Src
+	for i := range flows {
+		if flows[i].Bytes = 1000; flows[i].Src == heavy {
+			flows[i].Bytes = 2000
+		}
+	}
+	_, turns, err := transfer.Timetable(plantest.Racks(1, 4, 1000, 1000).Known, []transfer.Request{{Flows: flows}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, turn := range turns {
+		if flow := flows[turn.Flow]; turn.Urgent != (flow.Src == heavy) {
+			t.Errorf("the turn of %+v is %+v", flow, turn)
+		}
+	}
+}

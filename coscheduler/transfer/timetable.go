@@ -7,8 +7,12 @@ import (
 	"github.com/huddle-sched/huddle/cluster"
 )
 
-// latestDue keeps an absurdly long plan within a Duration.
-const latestDue = 365 * 24 * time.Hour
+const (
+	// latestDue keeps an absurdly long plan within a Duration.
+	latestDue = 365 * 24 * time.Hour
+	// nearlyBusiest allows for equal links that were measured a little apart.
+	nearlyBusiest = 0.98
+)
 
 // Turn is a piece of a plan as a receiver grants it: once the turns of After are over, or when it is due, whichever is first.
 // So a faster network than was planned for runs ahead, and a slow node holds no one up.
@@ -19,6 +23,8 @@ type Turn struct {
 	Due           time.Duration
 	// After has the turns whose place it takes on each port and shared uplink.
 	After []int
+	// Urgent says that it crosses one of the busiest links, where any delay is the whole plan's. Once due, it yields to no other turn.
+	Urgent bool
 }
 
 // Timetable plans requests for movers, and returns the plans with their turns.
@@ -34,13 +40,14 @@ func Timetable(network *cluster.Network, requests []Request) ([]Plan, []Turn, er
 		s = p.round(forever)
 	}
 	dues := p.dues(s.cuts)
+	isBusiest := func(link int32) bool { return p.loads[link] >= nearlyBusiest*p.bound }
 	turns, sent := make([]Turn, len(s.cuts)), make([]int64, len(p.pairs))
 	// lanes has, for each link, the turns that none has followed yet, by their end.
 	lanes := make([]heap, len(p.links))
 	for i, c := range s.cuts {
 		pair, end := &p.pairs[c.pair], p.end(c)
 		sent[c.pair] += c.bytes
-		turns[i] = Turn{Request: int(pair.request), Flow: int(pair.flow), Until: sent[c.pair], Due: dues[i]}
+		turns[i] = Turn{Request: int(pair.request), Flow: int(pair.flow), Until: sent[c.pair], Due: dues[i], Urgent: slices.ContainsFunc(pair.links, isBusiest)}
 		for _, id := range pair.links {
 			if len(lanes[id]) > 0 && lanes[id][0].key <= c.start*(1+tolerance) {
 				if before := int(lanes[id].pop().id); !slices.Contains(turns[i].After, before) {

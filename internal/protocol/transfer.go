@@ -93,6 +93,7 @@ type Turn struct {
 	Until   int64         `json:"until"`
 	Due     time.Duration `json:"due_ns"`
 	Awaits  int           `json:"awaits,omitempty"`
+	Urgent  bool          `json:"urgent,omitempty"`
 	Next    []Successor   `json:"next,omitempty"`
 }
 

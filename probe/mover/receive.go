@@ -48,13 +48,17 @@ func (s *stream) passGrants(ctx context.Context, conn net.Conn) error {
 
 func (s *stream) receiveAll(ctx context.Context, conn net.Conn, targets []*target, commits *errgroup.Group) error {
 	chunk := make([]byte, chunkBytes)
-	if !s.awaitStart(ctx) {
-		return ctx.Err()
-	}
 	for _, target := range targets {
 		file, err := s.openTarget(target)
 		if err != nil {
 			return err
+		}
+		// The first is made before its turn, in which a busy disk would leave the link idle.
+		if !s.awaitStart(ctx) {
+			if file.Close(); target.From == 0 {
+				s.removePartial(target)
+			}
+			return ctx.Err()
 		}
 		matches, err := s.receive(ctx, conn, target, file, chunk)
 		if err == nil && !matches {

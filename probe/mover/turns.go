@@ -45,10 +45,10 @@ type turn struct {
 	dueAt time.Time
 }
 
-// grant gives all of a turn that awaits no other, and else a part of the window.
+// grant gives all of a turn that is urgent or awaits no other, and else a part of the window.
 func (ts *turns) grant(t *turn) {
 	until := t.Until
-	if t.Awaits <= 0 || t.stream.position.Load() >= until {
+	if t.Awaits <= 0 || t.Urgent || t.stream.position.Load() >= until {
 		delete(ts.early, t.stream)
 	} else {
 		ts.early[t.stream] = true

@@ -33,4 +33,7 @@ func TestOverdueTurnsShareAWindowThatGrowsUntilTheyAreReleased(t *testing.T) {
 	if ts.release(1); ts.byID[1].stream.limit.Load() != size || len(ts.early) != 1 {
 		t.Error("a released turn should have all of its bytes, and no part of the window")
 	}
+	if ts.byID[2].Urgent = true; granted(2, 0) != size || len(ts.early) != 0 {
+		t.Error("so should an urgent one that is due")
+	}
 }

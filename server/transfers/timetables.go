@@ -42,7 +42,7 @@ func (t timetables) addPlanned(members []member, turns []transfer.Turn, live *st
 		}
 	}
 	for id, turn := range turns {
-		table := t.add(members[turn.Request], turn.Flow, protocol.Turn{ID: id, Until: turn.Until, Due: turn.Due, Awaits: len(turn.After), Next: successors[id]})
+		table := t.add(members[turn.Request], turn.Flow, protocol.Turn{ID: id, Until: turn.Until, Due: turn.Due, Urgent: turn.Urgent, Awaits: len(turn.After), Next: successors[id]})
 		for _, next := range successors[id] {
 			if _, known := table.Peers[next.Node]; !known && next.Node != "" {
 				table.Peers[next.Node], _, _ = live.Probe(next.Node) // One that is away gets no notes.
