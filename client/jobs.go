@@ -39,6 +39,7 @@ type JobRequest struct {
 	MPI        bool        `json:"mpi,omitempty" doc:"The command is an Open MPI program."`
 	Exclusive  bool        `json:"exclusive,omitempty" doc:"Never share the job's CPUs."`
 	OutputFile string      `json:"output_file,omitempty" doc:"Write the output here, on each node. %j is the job, %r the rank and %n the node."`
+	Umask      string      `json:"umask,omitempty" doc:"In octal, such as 027. The probe's when left out."`
 	Stdin      bool        `json:"stdin,omitempty" doc:"Rank 0 reads what is sent to /v1/jobs/{id}/input."`
 	Detach     *bool       `json:"detach,omitempty" doc:"With false, no output is dropped before a reader with attach=true has had it."`
 }

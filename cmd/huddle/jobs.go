@@ -24,7 +24,7 @@ func jobsCommand() *cobra.Command {
 			}
 			return list, err
 		}, showJobs)
-	cmd.Flags().StringVar(&state, "state", "", "only those queued, in their order, or running, or ended")
+	cmd.Flags().StringVar(&state, "state", "", "only those queued, in their order, or running, ended, succeeded, failed or cancelled")
 	cmd.Flags().IntVar(&limit, "limit", 100, "how many to list")
 	cmd.AddCommand(
 		asking(&cobra.Command{Use: "show ID", Short: "Show a job", Example: "  huddle jobs show 42", Args: cobra.ExactArgs(1)},

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,14 +25,17 @@ const (
 	exitBadInput = 2
 )
 
+// signalEcho is how long a second signal is taken for the first: timeout sends one to the process, and one to its group.
+const signalEcho = 200 * time.Millisecond
+
 func main() {
 	stoppers := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // Catching it would undo nohup.
 		stoppers = append(stoppers, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), stoppers...)
-	// A second signal ends a shutdown that hangs.
-	context.AfterFunc(ctx, stop)
+	// A later signal ends a shutdown that hangs.
+	context.AfterFunc(ctx, func() { time.AfterFunc(signalEcho, stop) })
 	if err := newRoot().ExecuteContext(ctx); err != nil {
 		if status, passedOn := errors.AsType[exitWith](err); passedOn {
 			os.Exit(int(status))

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -106,7 +107,10 @@ func (r *runFlags) complete(command []string) (request client.JobRequest, err er
 	} else if wrong := slices.IndexFunc(texts, func(text string) bool { return !utf8.ValidString(text) }); wrong >= 0 {
 		return request, fmt.Errorf("%q is not UTF-8, and would not arrive as it is", texts[wrong])
 	}
-	request.Env = inheritedEnvironment()
+	if r.label && request.OutputFile != "" {
+		return request, errors.New("--label is for the output that is shown here: put %r in --output-file for a file of each rank")
+	}
+	request.Env, request.Umask = inheritedEnvironment(), inheritedUmask()
 	if err := request.Env.Set(r.env...); err != nil {
 		return request, fmt.Errorf("--env: %w", err)
 	}
@@ -127,6 +131,13 @@ func inheritedEnvironment() client.Environment {
 		}
 	}
 	return env
+}
+
+// inheritedUmask can read the mask only by setting it.
+func inheritedUmask() string {
+	mask := syscall.Umask(0o077)
+	syscall.Umask(mask)
+	return fmt.Sprintf("%03o", mask)
 }
 
 func hasInput(onlyFile bool) bool {

@@ -61,6 +61,8 @@ type Spec struct {
 	Dir string `json:"dir,omitempty"`
 	// Env is K=V. The node adds PATH, HOME and USER if they are missing, and the ranks' variables.
 	Env []string `json:"env,omitempty"`
+	// Umask, if set, replaces the probe's.
+	Umask *int `json:"umask,omitempty"`
 	// Limit counts only the job's own turns. Zero is none.
 	Limit time.Duration `json:"limit_ns,omitempty"`
 	// Grace is the time from SIGTERM to SIGKILL.

@@ -15,7 +15,9 @@ import (
 	"github.com/huddle-sched/huddle/probe/runner/shim"
 )
 
-var launchID = regexp.MustCompile(`^[A-Za-z0-9-]{1,128}$`)
+const longestLaunchID = 128
+
+var launchID = regexp.MustCompile(`^[A-Za-z0-9-]+$`)
 
 // launch is one attempt at a job on this node. One goroutine, tend, sees it through.
 type launch struct {
@@ -39,7 +41,7 @@ type launch struct {
 func (r *Runner) newLaunch(id string) *launch {
 	l := &launch{runner: r, id: id, wished: shim.NewNudge(), moreOutput: shim.NewNudge(),
 		heard: make(event), disowned: make(event), delivered: make(event)}
-	if launchID.MatchString(id) {
+	if len(id) <= longestLaunchID && launchID.MatchString(id) {
 		l.folder = r.folder(id)
 	}
 	r.launches[id] = l

@@ -22,7 +22,7 @@ type submitInput struct {
 
 type jobsInput struct {
 	Page
-	State string `query:"state" enum:"queued,running,ended" doc:"Queued jobs come in their order, and any others newest first."`
+	State string `query:"state" enum:"queued,running,ended,succeeded,failed,cancelled" doc:"Queued jobs come in their order, and any others newest first."`
 }
 
 func (r *routes) addJobs() {

@@ -19,7 +19,7 @@ const (
 func bulkOf(row *store.Job) (bulk cluster.Bytes) {
 	const bytesPerString = 16
 	asked := &row.Request
-	for _, text := range slices.Concat(row.Answer.Command, asked.Include, asked.Exclude, asked.Selector, []string{asked.Chdir, asked.OutputFile, asked.Pattern}) {
+	for _, text := range slices.Concat(row.Answer.Command, asked.Include, asked.Exclude, asked.Selector, []string{asked.Chdir, asked.OutputFile, asked.Umask, asked.Pattern}) {
 		bulk += cluster.Bytes(bytesPerString + len(text))
 	}
 	return bulk

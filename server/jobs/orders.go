@@ -179,7 +179,7 @@ func (s *Service) specOf(j *job, index int) *protocol.Spec {
 	share := launch.Shares[index]
 	spec := &protocol.Spec{Job: row.Answer.ID, User: row.Request.User, Command: row.Answer.Command, Dir: row.Request.Chdir,
 		Limit: j.wish.Limit, Grace: s.Grace, Cosched: row.Answer.Cosched, MPI: row.Answer.MPI, Stdin: row.Request.Stdin, OutputFile: row.Request.OutputFile,
-		Self: index, HostOf: launch.ShareOf, CPUs: share.CPUs, GPUs: share.GPUs, Memory: share.Memory}
+		Umask: umaskOf(&row.Request.JobRequest), Self: index, HostOf: launch.ShareOf, CPUs: share.CPUs, GPUs: share.GPUs, Memory: share.Memory}
 	for _, name := range slices.Sorted(maps.Keys(j.env)) {
 		spec.Env = append(spec.Env, name+"="+j.env[name])
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -91,6 +92,8 @@ func checkCommand(request *client.JobRequest) error {
 		}
 	}
 	switch {
+	case request.Umask != "" && umaskOf(request) == nil:
+		return client.Invalid("umask", errors.New("must be an octal number up to 777, such as 027"))
 	case size > maxCommandBytes:
 		return client.Invalid("command", fmt.Errorf("may take at most %d MiB together with env", maxCommandBytes>>20))
 	case request.Chdir != "" && (!path.IsAbs(request.Chdir) || len(request.Chdir) > maxPathBytes || hasNUL(request.Chdir)):
@@ -99,6 +102,15 @@ func checkCommand(request *client.JobRequest) error {
 		return client.Invalid("output_file", fmt.Errorf("must be a path of at most %d bytes", maxPathBytes))
 	}
 	return nil
+}
+
+func umaskOf(request *client.JobRequest) *int {
+	const bits = 9
+	mask, err := strconv.ParseUint(request.Umask, 8, bits)
+	if err != nil {
+		return nil
+	}
+	return new(int(mask))
 }
 
 // wish is what the planner knows of a job.

@@ -142,11 +142,18 @@ func (s *Store) Payload(ctx context.Context, id int64) (Payload, error) {
 // listedInFull is the size past which a list leaves out a job's command and hosts, so that a page stays small.
 const listedInFull = 64 << 10
 
+// stageConditions spell the stage out, so that its index is used. A list may also ask for one way to end.
+var stageConditions = map[Stage]string{
+	"": "true", Queued: "stage = 'queued'", Running: "stage = 'running'", Ended: "stage = 'ended'",
+	Stage(client.Succeeded): "stage = 'ended' AND answer->>'state' = 'succeeded'",
+	Stage(client.Failed):    "stage = 'ended' AND answer->>'state' = 'failed'",
+	Stage(client.Cancelled): "stage = 'ended' AND answer->>'state' = 'cancelled'",
+}
+
 // Jobs returns up to limit jobs numbered below before: the queued ones in their order, and any others newest first.
 // An empty owner stands for all.
 func (s *Store) Jobs(ctx context.Context, stage Stage, owner string, before int64, limit int) ([]Numbered[client.Job], error) {
-	// The stage is spelled out so that its index is used.
-	number, which := "id", map[Stage]string{"": "true", Queued: "stage = 'queued'", Running: "stage = 'running'", Ended: "stage = 'ended'"}[stage]
+	number, which := "id", stageConditions[stage]
 	if stage == Queued {
 		number = "standing"
 	}

@@ -44,10 +44,21 @@ func check(job Job) (c checked) {
 				return err
 			}
 		}
+		defer job.useUmask()()
 		c.files, err = openFiles(job, c.dir)
 		return err
 	})
 	return c
+}
+
+// useUmask sets the job's until restore. The owner keeps all rights, since the shim may write files of its own meanwhile.
+func (j Job) useUmask() (restore func()) {
+	const othersRights = 0o077
+	if j.Spec.Umask == nil {
+		return func() {}
+	}
+	own := syscall.Umask(*j.Spec.Umask & othersRights)
+	return func() { syscall.Umask(own) }
 }
 
 // lookUp returns the last value of a variable, which is the one that counts.
@@ -140,6 +151,7 @@ func (s *shim) spawn(command *exec.Cmd, rank Rank) error {
 		command.Stdin = stdin.read
 		go feed(here, s.moreInput, stdin.write)
 	}
+	defer s.useUmask()()
 	if err := s.Group.Start(command, rank.CPUs); err != nil {
 		// The program itself was found before.
 		if call, failed := errors.AsType[*os.PathError](err); failed && call.Path == command.Path && errors.Is(err, syscall.ENOENT) {
