@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/bench/internal/harness"
+	"github.com/huddle-sched/huddle/cluster"
 	"github.com/huddle-sched/huddle/coscheduler/transfer"
 	"github.com/huddle-sched/huddle/coscheduler/transfer/plantest"
+	"github.com/huddle-sched/huddle/web/webtest"
 )
 
 const (
@@ -67,6 +69,11 @@ func factors(coflows []coflow) error {
 
 func speed() error {
 	source, racks := plantest.NewSource(1, meanBytes), plantest.Racks(32, 32, 1000, 4000)
+	tree, err := cluster.NewNetwork(webtest.Tree(5000))
+	if err != nil {
+		return err
+	}
+	pods := transfer.Network{Known: tree}
 	harness.Header("100,000 transfers: time to plan (target: under 1 s), and makespan over the lower bound",
 		"Graph", "PST", "SDT", "LDT", "auto", "auto's pieces")
 	for _, c := range []struct {
@@ -85,6 +92,7 @@ func speed() error {
 		{"100,000 to 1", gigabit, source.Gather(manyTransfers + 1), 0},
 		{"random, 1,024 nodes, 1 ms guard", gigabit, source.Random(1024, manyTransfers), time.Millisecond},
 		{"random, 32 racks of 32, 8:1 uplinks", racks, source.Random(1024, manyTransfers), 0},
+		{"random, 5,000 nodes in racks and pods", pods, source.Random(5000, manyTransfers), 0},
 	} {
 		cells, pieces := []string{c.name}, 0
 		for _, algorithm := range []transfer.Algorithm{transfer.PST, transfer.SDT, transfer.LDT, transfer.Auto} {

@@ -48,6 +48,21 @@ func (p *problem) shortest() float64 { return p.pairs[p.longestFirst()[len(p.pai
 
 func (p *problem) class(id int32) float64 { return max(1, math.Ceil(math.Log2(p.weight(id)))) }
 
+// batchBound is the least time that any batches take: the pairs of some length or more fill so many, each at least that long.
+func (p *problem) batchBound() float64 {
+	const rounding = 1e-6
+	used, batches, sum := make([]float64, len(p.links)), 0.0, -p.guard
+	for _, id := range p.longestFirst() {
+		pair := &p.pairs[id]
+		for _, link := range pair.links {
+			if used[link] += p.share(pair, link); used[link] > batches+rounding {
+				batches, sum = batches+1, sum+pair.length()+p.guard
+			}
+		}
+	}
+	return sum
+}
+
 // inTurn starts each batch a guard after the last has ended.
 func (p *problem) inTurn(batches [][]int32) []cut {
 	cuts, start := make([]cut, 0, len(p.pairs)), 0.0

@@ -3,28 +3,23 @@ package transfer
 // convoy is the tasks that take the same shared uplinks. Of those that the uplinks hold up, only the first
 // waits at a gate, and the rest behind it. Otherwise thousands would go from gate to gate at every release.
 type convoy struct {
-	// leader waits at the link leaderAt, unless that is none.
-	leader, leaderAt int32
-	followers        waiters
+	// leader, unless it is none, waits at one of the uplinks.
+	leader    int32
+	followers waiters
 }
 
-func (l *lister) formConvoys() {
-	type step struct {
-		below  *convoy
-		uplink int32
-	}
-	convoys := map[step]*convoy{}
-	for i, task := range l.tasks {
-		state := &l.states[i]
-		for _, uplink := range l.pairs[task.pair].links[2:] {
-			next := step{state.convoy, uplink}
-			if state.convoy = convoys[next]; state.convoy == nil {
-				state.convoy = &convoy{leaderAt: none}
-				convoys[next] = state.convoy
+// numberConvoys gives each pair that takes shared uplinks the number, from 1, of those uplinks together.
+func (p *problem) numberConvoys() {
+	type step struct{ below, uplink int32 }
+	numbers := map[step]int32{}
+	for i := range p.pairs {
+		pair := &p.pairs[i]
+		for _, uplink := range pair.links[2:] {
+			next := step{pair.convoy, uplink}
+			if pair.convoy = numbers[next]; pair.convoy == 0 {
+				p.convoys++
+				pair.convoy, numbers[next] = p.convoys, p.convoys
 			}
-		}
-		if state.convoy != nil {
-			state.convoySeat = state.convoy.followers.addSeat(int32(i))
 		}
 	}
 }
@@ -32,23 +27,25 @@ func (l *lister) formConvoys() {
 // wait seats a task at the link that holds it up, or in its convoy.
 func (l *lister) wait(id int32, at need) {
 	if convoy := l.states[id].convoy; convoy != nil && !l.links[at.link].isPort {
-		if convoy.leaderAt != none && convoy.leader < id {
+		if convoy.leader != none && convoy.leader < id {
 			convoy.followers.wait(l.states[id].convoySeat)
 			return
 		}
-		if convoy.leaderAt != none {
-			l.leave(convoy.leader, convoy.leaderAt)
+		if convoy.leader != none {
+			for _, seated := range l.needsOf(convoy.leader) {
+				l.gates[seated.link].vacate(seated.seat)
+			}
 			convoy.followers.wait(l.states[convoy.leader].convoySeat)
 		}
-		convoy.leader, convoy.leaderAt = id, at.link
+		convoy.leader = id
 	}
 	l.gates[at.link].wait(at.seat)
 }
 
 func (l *lister) leave(id, link int32) {
 	l.gates[link].vacate(l.needAt(id, link).seat)
-	if convoy := l.states[id].convoy; convoy != nil && convoy.leaderAt == link {
-		convoy.leaderAt = none
+	if convoy := l.states[id].convoy; convoy != nil && convoy.leader == id {
+		convoy.leader = none
 	}
 }
 
@@ -58,7 +55,7 @@ func (l *lister) passLead(id, link int32) {
 	if convoy == nil || l.links[link].isPort {
 		return
 	}
-	if next := convoy.followers.first(); next != none && (convoy.leaderAt == none || next < convoy.leader) {
+	if next := convoy.followers.first(); next != none && (convoy.leader == none || next < convoy.leader) {
 		convoy.followers.vacate(l.states[next].convoySeat)
 		l.wait(next, l.needAt(next, link))
 	}

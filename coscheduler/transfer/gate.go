@@ -14,11 +14,14 @@ type gate struct {
 	lastRank int32
 	holders  []holder
 	waiters
-	// opposite has, for each seat of a port, the task's seat at its other port.
-	opposite []place
+	claims []claim
 }
 
-type place struct{ link, seat int32 }
+// claim is what the task of a seat needs here, and at the link that is likeliest to hold it up as well.
+type claim struct {
+	share    float64
+	opposite need
+}
 
 type holder struct {
 	task, rank int32
@@ -47,19 +50,13 @@ func (g *gate) remove(task int32) {
 }
 
 // firstReady returns the first waiter at a link, if there is room for it.
-// On the way, those whose other port is taken go to wait there. In a dense graph that is nearly all of them.
+// On the way, those without room at their opposite link go to wait there. In a large plan that is nearly all of them.
 func (l *lister) firstReady(link int32) int32 {
 	g := &l.gates[link]
-	if !l.links[link].isPort {
-		if id := g.first(); id != none && g.fits(l.needAt(id, link).share, l.states[id].rank) {
-			return id
-		}
-		return none
-	}
-	for seat := g.firstSeat(); seat != none && l.portAdmits(g, g.tasks[seat]); seat = g.firstSeat() {
-		there := g.opposite[seat]
+	for seat := g.firstSeat(); seat != none && l.admits(g, g.claims[seat].share, g.tasks[seat]); seat = g.firstSeat() {
+		there := g.claims[seat].opposite
 		other := &l.gates[there.link]
-		if l.portAdmits(other, g.tasks[seat]) {
+		if l.admits(other, there.share, g.tasks[seat]) {
 			return g.tasks[seat]
 		}
 		g.vacate(seat)
@@ -68,9 +65,20 @@ func (l *lister) firstReady(link int32) int32 {
 	return none
 }
 
-// portAdmits is fits, for a port. It looks the task up only if it must.
-func (l *lister) portAdmits(port *gate, id int32) bool {
-	return port.used == 0 || port.lastRank > 0 && port.lastRank > l.states[id].rank
+// admits is fits, but looks the task up only if it must.
+func (l *lister) admits(g *gate, share float64, id int32) bool {
+	return g.used+share <= 1+tolerance || g.lastRank > 0 && g.fits(share, l.states[id].rank)
+}
+
+// opposite is a port's other port, and an uplink's busiest other uplink, if any.
+func (l *lister) opposite(own need, needs []need) need {
+	best := own
+	for _, other := range needs {
+		if other != own && l.links[other.link].isPort == l.links[own.link].isPort && (best == own || l.loads[other.link] > l.loads[best.link]) {
+			best = other
+		}
+	}
+	return best
 }
 
 // waiters is a set of tasks that gives up the lowest first. Each task that may ever wait has a seat, in rising order.
@@ -81,10 +89,11 @@ type waiters struct {
 	lowest int
 }
 
+func newWaiters(seats int) waiters {
+	return waiters{tasks: make([]int32, 0, seats), taken: make([]uint64, (seats+seatsPerWord-1)/seatsPerWord)}
+}
+
 func (w *waiters) addSeat(task int32) (seat int32) {
-	if len(w.tasks)%seatsPerWord == 0 {
-		w.taken = append(w.taken, 0)
-	}
 	w.tasks = append(w.tasks, task)
 	return int32(len(w.tasks) - 1)
 }

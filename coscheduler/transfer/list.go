@@ -52,27 +52,13 @@ type taskState struct {
 
 // need is a task's share of a link, and its seat among those who may wait there.
 type need struct {
-	place
-	share float64
+	link, seat int32
+	share      float64
 }
 
 // list schedules tasks, given in order of priority, and starts none after until.
 func (p *problem) list(tasks []task, guard, until float64) []cut {
-	l := &lister{problem: p, tasks: tasks, guard: guard, gates: make([]gate, len(p.links)),
-		states: make([]taskState, len(tasks)), needs: make([]need, 0, 2*len(tasks)), cuts: make([]cut, 0, len(tasks))}
-	for i, task := range tasks {
-		pair, first := &p.pairs[task.pair], len(l.needs)
-		// Uplinks come first, since they keep a task waiting longest.
-		for _, id := range slices.Backward(pair.links) {
-			l.needs = append(l.needs, need{place{id, l.gates[id].addSeat(int32(i))}, p.share(pair, id)})
-		}
-		ports := l.needs[len(l.needs)-2:]
-		for side, port := range ports {
-			l.gates[port.link].opposite = append(l.gates[port.link].opposite, ports[1-side].place)
-		}
-		l.states[i] = taskState{first: int32(first), last: int32(len(l.needs)), rank: p.requests[pair.request].rank, cut: none}
-	}
-	l.formConvoys()
+	l := p.newLister(tasks, guard)
 	for i := range tasks {
 		l.try(int32(i))
 	}
@@ -86,6 +72,44 @@ func (p *problem) list(tasks []task, guard, until float64) []cut {
 		l.admitWaiters()
 	}
 	return slices.DeleteFunc(l.cuts, func(c cut) bool { return c.bytes == 0 })
+}
+
+// newLister counts the seats first, since growing thousands of lists would take as long as the rest.
+func (p *problem) newLister(tasks []task, guard float64) *lister {
+	seats, followers, needs := make([]int, len(p.links)), make([]int, p.convoys+1), 0
+	for _, task := range tasks {
+		pair := &p.pairs[task.pair]
+		for _, id := range pair.links {
+			seats[id]++
+		}
+		followers[pair.convoy]++
+		needs += len(pair.links)
+	}
+	l := &lister{problem: p, tasks: tasks, guard: guard, gates: make([]gate, len(p.links)),
+		states: make([]taskState, len(tasks)), needs: make([]need, 0, needs), cuts: make([]cut, 0, len(tasks))}
+	for id, count := range seats {
+		l.gates[id] = gate{waiters: newWaiters(count), claims: make([]claim, 0, count)}
+	}
+	convoys := make([]convoy, len(followers))
+	for i, task := range tasks {
+		pair, first := &p.pairs[task.pair], len(l.needs)
+		// Uplinks come first, since they keep a task waiting longest.
+		for _, id := range slices.Backward(pair.links) {
+			l.needs = append(l.needs, need{id, l.gates[id].addSeat(int32(i)), p.share(pair, id)})
+		}
+		for _, own := range l.needs[first:] {
+			l.gates[own.link].claims = append(l.gates[own.link].claims, claim{own.share, l.opposite(own, l.needs[first:])})
+		}
+		state := &l.states[i]
+		*state = taskState{first: int32(first), last: int32(len(l.needs)), rank: p.requests[pair.request].rank, cut: none}
+		if pair.convoy > 0 {
+			if state.convoy = &convoys[pair.convoy]; state.convoy.followers.tasks == nil {
+				*state.convoy = convoy{leader: none, followers: newWaiters(followers[pair.convoy])}
+			}
+			state.convoySeat = state.convoy.followers.addSeat(int32(i))
+		}
+	}
+	return l
 }
 
 func (l *lister) needsOf(id int32) []need { return l.needs[l.states[id].first:l.states[id].last] }

@@ -28,6 +28,7 @@ type problem struct {
 	bound float64
 	// sharesUplinks says that the ports under some uplink could overfill it.
 	sharesUplinks bool
+	convoys       int32
 	// uneven says that the paths differ in rate.
 	uneven bool
 	// longestFirst orders the pairs. Callers must not change its result.
@@ -52,10 +53,10 @@ type load struct {
 
 // pair is all that one request has from one node for another.
 type pair struct {
-	request, flow int32
-	bytes         int64
-	rate          cluster.Mbps
-	perByte       float64
+	request, flow, convoy int32
+	bytes                 int64
+	rate                  cluster.Mbps
+	perByte               float64
 	// links are the sending port, the receiving port, and the uplinks that can be overfilled.
 	links []int32
 	// busiest is the request's greatest load on those links.
@@ -98,6 +99,7 @@ func newProblem(network Network, requests []Request, guard time.Duration) (*prob
 		p.guard = guard.Seconds() * float64(b.fastest) * bytesPerSecondPerMbps
 	}
 	p.weigh(b.fastest)
+	p.numberConvoys()
 	p.longestFirst = sync.OnceValue(func() []int32 {
 		return p.orderBy(func(pair *pair) sortKey { return sortKey{-pair.length()} })
 	})

@@ -135,6 +135,9 @@ func (p *problem) best() schedule {
 	}
 	// Of equally short plans the earlier is kept, so whole transfers come before split ones.
 	candidates := []schedule{{algorithm: Busiest}, {algorithm: LDT}, {algorithm: PST}, {algorithm: SDT}, {algorithm: Split}}
+	if p.batchBound() > p.makespan(first)*(1+tolerance) {
+		candidates = slices.DeleteFunc(candidates, func(s schedule) bool { return s.algorithm == PST || s.algorithm == SDT })
+	}
 	var solvers sync.WaitGroup
 	for i, candidate := range candidates {
 		if candidates[i] = first; candidate.algorithm != first.algorithm {
