@@ -17,7 +17,7 @@ func seconds(took time.Duration) string { return harness.Seconds(took.Seconds())
 
 func timeTakeovers(t *faults.Trial) error {
 	harness.Header(fmt.Sprintf("From the loss of the leader, the slowest of %d, until", *repeats),
-		"Loss", "another leads (target: 5 s)", "a client's job is stored", "every node is alive")
+		"Loss", "another leads (target: 5 s, if the leader is lost)", "a client's job is stored", "every node is alive")
 	for _, blow := range faults.Blows {
 		var slowest faults.Takeover
 		for range *repeats {

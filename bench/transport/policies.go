@@ -35,6 +35,10 @@ func withCluster(b *harness.Bench, use func(*lab.Server) error) error {
 		if err == nil {
 			_, err = s.Discovered(context.Background())
 		}
+		if err == nil {
+			// A routine test of an unshaped link takes both cores, and would spoil whichever run it met.
+			_, err = s.Huddle("network", "probing", "paused")
+		}
 		if err != nil {
 			return err
 		}
