@@ -227,3 +227,31 @@ func TestNoJobSharesWithOneThatEndsLaterThanItMust(t *testing.T) {
 		}
 	})
 }
+
+func TestJobsThatEndNodeByNodeLeaveNothingBehind(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSite(t, coscheduler.Gang, coscheduler.Default)
+		for id := range JobID(rapid.IntRange(1, 30).Draw(t, "jobs")) {
+			s.submit(drawJob(t, id))
+			s.schedule()
+			s.now += time.Minute
+			node := &s.nodes[rapid.IntRange(0, len(s.nodes)-1).Draw(t, "node")]
+			node.Unavailable = mostly(t, "unavailable", false, true)
+			s.SetNodes(s.nodes)
+			s.Vacate(s.now, JobID(rapid.IntRange(0, int(id)).Draw(t, "ending")), mostly(t, "clean", "", node.Name))
+			s.Waits()
+		}
+		s.finish(slices.Sorted(maps.Keys(s.jobs))...)
+		for i := range s.nodes {
+			s.nodes[i].Unavailable = false
+		}
+		s.SetNodes(s.nodes)
+		whole := Job{ID: -1, Exclusive: true}
+		for _, node := range s.nodes {
+			whole.Ranks += node.Capacity.CPUs
+		}
+		s.submit(whole)
+		s.starts(whole.ID)
+		s.wantTurns()
+	})
+}
