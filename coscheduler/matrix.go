@@ -15,7 +15,6 @@ func (s *Scheduler) meetRivals(e *entry) {
 			}
 		}
 	}
-	s.note(redeal, e)
 	s.note(sink, e)
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/huddle-sched/huddle/internal/protocol"
+	"github.com/huddle-sched/huddle/internal/wait"
 )
 
 const (
@@ -33,7 +34,7 @@ func (r refusal) Unwrap() error { return r.error }
 // retry calls attempt on each server in turn, going on from the last one tried, until it succeeds, is refused, or ctx ends.
 func (a *agent) retry(ctx context.Context, attempt func(server string) error) error {
 	var complainedAt time.Time
-	for wait := firstRetry; ; wait = min(2*wait, longestRetry) {
+	for pause := firstRetry; ; pause = min(2*pause, longestRetry) {
 		var failures []error
 		for range len(a.Cluster.Servers) {
 			a.turn++
@@ -47,10 +48,8 @@ func (a *agent) retry(ctx context.Context, attempt func(server string) error) er
 			a.Log.Warn("not connected to the server; trying again", "cause", errors.Join(failures...))
 			complainedAt = time.Now()
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, pause/2+rand.N(pause/2)) { // Jitter spreads a whole cluster's return.
 			return ctx.Err()
-		case <-time.After(wait/2 + rand.N(wait/2)): // Jitter spreads a whole cluster's return.
 		}
 	}
 }

@@ -66,7 +66,7 @@ func (s *Server) makeWay(ctx context.Context, epoch int64, live *state.State) {
 	// The probes that waited for this server to start are strays for a while yet.
 	for pause := strayMemory; wait.For(ctx, pause); pause = meetEvery {
 		for _, other := range *s.others.Load() {
-			if other.Strays > 0 && other.Strays > strayMajority*live.Connected() && s.store.HandOver(ctx, epoch, other.ID, leaseTerm) == nil {
+			if other.Strays > 0 && other.Strays > strayMajority*live.Discovery().Joined && s.store.HandOver(ctx, epoch, other.ID, leaseTerm) == nil {
 				s.config.Log.Warn("probes reach another server and not this one, so it gets the lead", "server", other.Addresses[0], "probes", other.Strays)
 				return
 			}

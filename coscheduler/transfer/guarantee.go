@@ -24,7 +24,7 @@ func (p *problem) factor(algorithm Algorithm) float64 {
 
 // guarantee is zero where nothing is proven. Uneven paths hold a port for longer than its bytes need, and widen it by that much.
 func (p *problem) guarantee(algorithm Algorithm) float64 {
-	if p.sharesUplinks || len(p.pairs) == 0 || (algorithm != LDT && algorithm != PST && algorithm != SDT) {
+	if p.sharesUplinks() || len(p.pairs) == 0 || (algorithm != LDT && algorithm != PST && algorithm != SDT) {
 		return 0
 	}
 	return p.factor(algorithm) * p.portBound(0) / p.bound

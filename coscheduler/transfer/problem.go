@@ -26,9 +26,8 @@ type problem struct {
 	// loads has each link's time, and bound is the busiest's.
 	loads []float64
 	bound float64
-	// sharesUplinks says that the ports under some uplink could overfill it.
-	sharesUplinks bool
-	convoys       int32
+	// convoys is the highest of the pairs' numbers.
+	convoys int32
 	// uneven says that the paths differ in rate.
 	uneven bool
 	// longestFirst orders the pairs. Callers must not change its result.
@@ -74,6 +73,9 @@ type link struct {
 	// offeredTo counts the uplinks above a port whose offered includes it.
 	offeredTo int
 }
+
+// sharesUplinks reports whether the ports under some uplink could overfill it.
+func (p *problem) sharesUplinks() bool { return p.convoys > 0 }
 
 // share is the part of a link that a pair takes while it runs.
 func (p *problem) share(pair *pair, id int32) float64 {
@@ -131,7 +133,6 @@ func (p *problem) weigh(fastest cluster.Mbps) {
 			pair.links = slices.DeleteFunc(pair.links, func(id int32) bool {
 				return !p.links[id].isPort && p.links[id].offered <= p.links[id].capacity*(1+tolerance)
 			})
-			p.sharesUplinks = p.sharesUplinks || len(pair.links) > 2
 		}
 		for j, used := range request.loads {
 			request.loads[j].ticks, own[used.link] = own[used.link], 0

@@ -43,7 +43,7 @@ func (p *problem) split() []cut {
 			tasks, sent[span.pair] = append(tasks, task{span.pair, bytes, float64(bytes) * pair.perByte}), upTo
 		}
 	}
-	if p.sharesUplinks {
+	if p.sharesUplinks() {
 		return p.list(tasks, p.guard, forever)
 	}
 	return p.inOrder(tasks)

@@ -130,7 +130,7 @@ func (p *problem) solve(algorithm Algorithm) schedule {
 // best tries the likeliest algorithm first, and the others only if guards or the network leave something to gain.
 func (p *problem) best() schedule {
 	first := p.solve(p.likeliest())
-	if (p.guard == 0 && !p.sharesUplinks && !p.uneven) || p.makespan(first) <= max(p.bound, p.portBound(p.guard)-p.guard)*(1+tolerance) {
+	if (p.guard == 0 && !p.sharesUplinks() && !p.uneven) || p.makespan(first) <= max(p.bound, p.portBound(p.guard)-p.guard)*(1+tolerance) {
 		return first
 	}
 	// Of equally short plans the earlier is kept, so whole transfers come before split ones.
@@ -150,7 +150,7 @@ func (p *problem) best() schedule {
 
 // likeliest is the algorithm that most often ends soonest. Both also finish short transfers early.
 func (p *problem) likeliest() Algorithm {
-	if p.sharesUplinks {
+	if p.sharesUplinks() {
 		return Busiest
 	}
 	return Split

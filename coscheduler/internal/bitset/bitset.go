@@ -105,10 +105,11 @@ func (s *Set) Under(limit int) iter.Seq[int] {
 
 // Lowest appends the lowest members to taken, until that holds want or there are no more.
 func (s *Set) Lowest(taken []int, want int) []int {
-	for at, members := range s.words {
-		for ; members != 0 && len(taken) < want; members &= members - 1 {
-			taken = append(taken, at*wordBits+bits.TrailingZeros64(members))
+	for member := range s.Under(len(s.words) * wordBits) {
+		if len(taken) >= want {
+			break
 		}
+		taken = append(taken, member)
 	}
 	return taken
 }
